@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROTOC = $(BIN)/python -m grpc_tools.protoc -I protos \
+	--plugin=$(BIN)/protoc-gen-mypy --plugin=$(BIN)/protoc-gen-mypy_grpc \
+	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
+	protos/comine/v1/*.proto
+
+.PHONY: setup demo test test-bounds lint protos
+
+setup: .venv/.ready
+
+.venv/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[all,dev]'
+	touch $@
+
+demo: setup
+	$(BIN)/comine demo --out out/demo
+
+test: setup
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+# Kernels do not check their indices, so their tests also run with the checks compiled in.
+test-bounds: setup
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/processes
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	fresh=$$(mktemp -d) && $(call PROTOC,$$fresh) && \
+		diff -r -x __init__.py -x __pycache__ $$fresh/comine/v1 comine/v1 && rm -r $$fresh
+
+protos: setup
+	$(call PROTOC,.)

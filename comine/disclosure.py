@@ -1,0 +1,48 @@
+"""A study in plain words: what it asks, and what each role learns. docs/security.md is the full account."""
+
+from fractions import Fraction
+
+from comine.study import Kind, Options
+
+
+def _percent(share: Fraction) -> str:
+    return f"{float(share) * 100:.7g}%"
+
+
+def question(options: Options, kind: Kind) -> str:
+    keep = "" if options.keep == "all" else f"{options.keep} "
+    noun, unit = ("itemsets", "items") if kind == "itemsets" else ("subgraphs", "edges")
+    subject = f"{keep}{'directed ' * options.directed}{noun}"
+    if options.max_size:
+        subject += f" of at most {options.max_size} {unit}"
+    records = "the records" if options.mode == "mine" else "the two sites' records together"
+    if options.top_k:
+        text = f"Which {subject} are among the {options.top_k:,} commonest in {records}"
+    else:
+        share = _percent(options.min_support) if options.min_support else f"{options.min_count:,}"
+        own = "of each site's own " * (options.mode == "verify")
+        text = f"Which {own}{subject} occur in at least {share} of {records}"
+    if options.min_confidence is not None:
+        text += f", and which rules hold with a confidence of at least {_percent(options.min_confidence)}"
+    return text + "?"
+
+
+def who_learns(options: Options) -> dict[str, list[str]]:
+    if options.mode == "mine":
+        return {"Whoever holds these files": ["The patterns and their exact counts. Nothing left this machine."]}
+    found = "patterns and rules" if options.min_confidence is not None else "patterns"
+    sites = [
+        f"Which {found} hold in the union, but none of the other site's records, counts or size.",
+        "So also, that a pattern which holds overall but not in its own records holds at the other site.",
+        "Whether the threshold reaches both sites' floors, and how long the other site's steps take.",
+    ]
+    analyst = [f"Which {found} hold in the union.", "The study's progress, its traffic and the kind of any failure."]
+    if options.catalog is None:
+        sites.append("How many labels the sites share, and the other's number of labels rounded up to a power of four.")
+        analyst.append("From the traffic, both sites' rounded numbers of labels and how many they share.")
+    if options.reveal == "counts":
+        analyst.append(
+            f"The pooled number of records and the pooled counts of those {found}. "
+            "An analyst who also knows one site's counts can subtract them to get the other's."
+        )
+    return {"Each site": sites, "The analyst": analyst}

@@ -1,0 +1,1 @@
+"""Transactions, FP-growth, candidates, counting and rules."""

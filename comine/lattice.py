@@ -1,0 +1,123 @@
+"""The seams that let each protocol be written once, and closedness and maximality written over them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from comine.limits import COUNT_WIDTH
+from comine.ragged import Array, Ragged
+from comine.study import Keep, Kind, Options
+
+
+class Space(Protocol):
+    """The public patterns over a list of keys (items or labelled edges). It never sees records."""
+
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    def seeds(self) -> Ragged:
+        """The smallest patterns: one for each key, in the keys' order."""
+
+    def extend(self, level: Ragged) -> Iterator[Ragged]:
+        """In bounded batches, the patterns one step larger whose parents are all in `level`."""
+
+    def parents(self, patterns: Ragged) -> Ragged:
+        """For each pattern, the rows of those one step smaller, all of which must be present."""
+
+    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
+        """A few large patterns, any of which would by being frequent put the result past `limit`."""
+
+
+class Counter(Protocol):
+    def count(self, patterns: Ragged) -> Array:
+        """This site's support of each pattern, as int64."""
+
+
+class Judge(Protocol):
+    """Says which margins, summed over the sites, are at least 0. Each fits a signed integer of `width` bits."""
+
+    def nonnegative(self, margins: Array, width: int) -> Array: ...
+
+    def any_nonnegative(self, margins: Array, group_sizes: Array, width: int) -> Array:
+        """One answer for each run of margins, and nothing about the single ones. No run is empty."""
+
+
+class Frequent(NamedTuple):
+    """Patterns with this site's counts."""
+
+    space: Space
+    patterns: Ragged
+    counts: Array
+
+    @staticmethod
+    def joined(space: Space, parts: Sequence["Frequent"]) -> "Frequent":
+        counts = np.concatenate([np.empty(0, np.int64), *(part.counts for part in parts)])
+        return Frequent(space, Ragged.joined(part.patterns for part in parts), counts)
+
+    def where(self, wanted: Array) -> "Frequent":
+        return Frequent(self.space, self.patterns.where(wanted), self.counts[wanted])
+
+
+class Records(Protocol):
+    """One site's data set."""
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The public names of the columns that became items, if any."""
+
+    @property
+    def ids(self) -> Sequence[str] | Array:
+        """What each record is called in its file."""
+
+    def __len__(self) -> int: ...
+
+    def prepared(self, options: Options) -> Self:
+        """The records under a study's conventions for labels and direction. The methods below need this."""
+
+    def vocabulary(self) -> dict[str, int]:
+        """The support of each key that occurs."""
+
+    def catalog_keys(self, options: Options) -> list[str]:
+        """Every key that the study's catalog allows, sorted. Depends on public values only."""
+
+    def space(self, keys: Sequence[str]) -> Space: ...
+
+    def counter(self, space: Space) -> Counter: ...
+
+    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
+        """Raises PatternLimitError rather than return more than `limit` patterns."""
+
+    def holders(self, labels: Sequence[str], patterns: Ragged) -> Ragged:
+        """For each pattern, the positions of the records that contain it."""
+
+
+class LocalJudge:
+    """The judge of a site that holds all the records."""
+
+    def nonnegative(self, margins: Array, width: int) -> Array:
+        return margins >= 0
+
+    def any_nonnegative(self, margins: Array, group_sizes: Array, width: int) -> Array:
+        return np.logical_or.reduceat(margins >= 0, np.cumsum(group_sizes) - group_sizes)
+
+
+def condense(frequent: Frequent, keep: Keep, judge: Judge) -> Array:
+    """Which of all the frequent patterns to keep.
+
+    If any larger pattern is frequent, or has the same support, then so does one that is a single step larger.
+    """
+    height = frequent.patterns.height
+    if keep == "all":
+        return np.ones(height, bool)
+    parents = frequent.space.parents(frequent.patterns)
+    extended = np.bincount(parents.values, minlength=height) > 0
+    kept: Array = ~extended
+    if keep == "closed" and extended.any():
+        children = Ragged.grouped(parents.values, parents.owners, height)
+        margins = frequent.counts[children.values] - frequent.counts[children.owners]
+        kept[extended] = ~judge.any_nonnegative(margins, children.lengths[extended], COUNT_WIDTH)
+    return kept

@@ -1,0 +1,21 @@
+"""The public limits. The widths of secure comparisons and the sizes of buffers follow from them."""
+
+MAX_RECORDS = 2**31 - 1
+MAX_DENOMINATOR = 10**9
+MAX_LINE_CHARACTERS = 2**24
+MAX_COLUMNS = 100_000
+MAX_CATALOG_BYTES = 2**23
+
+# A compressed file may grow to this size, or by this factor if that is more.
+MAX_EXPANDED_BYTES = 2**25
+MAX_EXPANSION = 200
+
+# What a site may bring to a two-site study: distinct items or labelled edges, and the UTF-8 length of one.
+MAX_KEYS = 2**20
+MAX_KEY_BYTES = 1022
+
+DEFAULT_MAX_PATTERNS = {"itemsets": 10_000_000, "graphs": 2_000_000}
+MAX_PATTERNS = 100_000_000
+
+# A count, less a threshold, fits a signed integer of this many bits.
+COUNT_WIDTH = MAX_RECORDS.bit_length() + 1

@@ -1,0 +1,19 @@
+"""One site's part in a study, whatever its mode."""
+
+from collections.abc import Callable
+
+from comine.channel import Channel
+from comine.lattice import Records
+from comine.protocols.discover import discover
+from comine.protocols.session import Outcome, Session
+from comine.study import Study
+
+
+def conduct(
+    channel: Channel, study: Study, records: Records, floor: int, report: Callable[[str], None]
+) -> tuple[Outcome, dict[str, int]]:
+    """Returns the outcome, and the figures about the run that the analyst may see."""
+    session = Session(channel, study, records.prepared(study.options), floor, report)
+    outcome = discover(session)
+    comparisons = session.comparator.comparisons
+    return outcome, {"comparisons": comparisons, "round_trips": channel.round_trips, "bytes": channel.bytes}

@@ -1,0 +1,81 @@
+"""What every protocol starts with: the hello, the supply of transfers, the pooled threshold and the floor."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from comine.channel import Channel
+from comine.errors import ProtocolError, StudyError
+from comine.findings import Findings
+from comine.lattice import Records
+from comine.limits import COUNT_WIDTH, MAX_RECORDS
+from comine.ragged import Array
+from comine.secure.comparison import Comparator
+from comine.secure.transfers import Transfers
+from comine.study import PROTOCOL_VERSION, Study
+from comine.v1.peer_pb2 import Hello, Step
+from comine.v1.study_pb2 import Failure
+
+
+class Outcome(NamedTuple):
+    """What stays at a site, and what it holds for the analyst. If there are both, only their counts differ."""
+
+    own: Findings | None
+    shared: Findings | None
+
+
+class Session:
+    """One site's side of one study. `report` takes lines of progress, which must hold public values only."""
+
+    def __init__(
+        self, channel: Channel, study: Study, records: Records, floor: int, report: Callable[[str], None]
+    ) -> None:
+        self.channel, self.options, self.records, self.report = channel, study.options, records, report
+        self._digest = study.digest()
+        self._floor = max(floor, self._hello(floor))
+        self.comparator = Comparator(Transfers(channel, self._digest))
+        self._part, self._borrow = self._split_threshold()
+
+    def _hello(self, floor: int) -> int:
+        """Check that both sites mean the same study of the same kind of data. Returns the peer's floor."""
+        schema = hashlib.sha256(json.dumps([self.records.kind, self.records.columns]).encode()).digest()
+        own = Hello(version=PROTOCOL_VERSION, study_digest=self._digest, schema_digest=schema, floor=floor)
+        self.channel.send(Step.STEP_HELLO, own.SerializeToString())
+        try:
+            peers = Hello.FromString(bytes(self.channel.receive_at_most(Step.STEP_HELLO, 1024)))
+        except DecodeError as error:
+            raise ProtocolError("a damaged hello") from error
+        if (peers.version, peers.study_digest) != (own.version, own.study_digest):
+            raise StudyError(Failure.FAILURE_MISMATCH)
+        if peers.schema_digest != own.schema_digest:
+            raise StudyError(Failure.FAILURE_SCHEMA)
+        if not 1 <= peers.floor <= MAX_RECORDS:
+            raise ProtocolError("a floor out of range")
+        return peers.floor
+
+    def _split_threshold(self) -> tuple[int, Array | None]:
+        """This site's part of the pooled threshold ⌈s·n⌉, and its share of one more bit.
+
+        A takes ⌊s·n_A⌋ and B takes ⌈s·n_B⌉. The bit is set if A rounded down by more than B rounded up.
+        """
+        support = self.options.min_support
+        if support is None:
+            return (self.options.min_count or 0) * self.channel.is_a, None
+        exact = support * len(self.records)
+        part = math.floor(exact) if self.channel.is_a else math.ceil(exact)
+        slack = np.array([int((part - exact) * support.denominator)])
+        return part, self.comparator.negate(self.comparator.compare(slack, COUNT_WIDTH))
+
+    def frequent(self, counts: Array) -> Array:
+        """Shares of whether each pooled count reaches the pooled threshold."""
+        return self.comparator.compare(counts - self._part, COUNT_WIDTH, self._borrow)
+
+    def check_floor(self) -> None:
+        """Refuse a threshold at which a count just under the larger floor would be frequent."""
+        if self.comparator.open(self.frequent(np.array([(self._floor - 1) * self.channel.is_a])))[0]:
+            raise StudyError(Failure.FAILURE_FLOOR)

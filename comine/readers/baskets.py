@@ -1,0 +1,101 @@
+"""Transactions from rows of items, and from the long, table and one-hot layouts."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from comine.errors import InputError
+from comine.itemsets.transactions import Transactions
+from comine.labels import fold, numbering
+from comine.ragged import Array, Ragged
+from comine.readers.source import Source
+from comine.readers.table import Table, cell_cleaner, excerpt
+
+_TRUTHS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
+
+
+def from_rows(source: Source, rows: Iterable[tuple[int, Iterable[str]]]) -> Transactions:
+    numbers: dict[str, int] = numbering()
+    values, offsets, lines = array("i"), array("q", [0]), array("q")
+    number = numbers.__getitem__
+    for line, items in rows:
+        values.extend(map(number, items))
+        offsets.append(len(values))
+        lines.append(line)
+    labels = list(map(cell_cleaner(source), numbers))
+    return Transactions(labels, Ragged(np.array(values, np.int32), np.array(offsets)), np.array(lines))
+
+
+def read_dat(source: Source) -> Transactions:
+    """Space-separated baskets. SPMF's `@` lines are no records, and its -1 and -2 separators are no items."""
+    transactions = from_rows(source, _split_lines(source))
+    if source.options.delimiter is None and len(transactions):
+        separated = np.array([any(mark in label for mark in ",;") for label in transactions.labels])
+        firsts = transactions.rows.values[transactions.rows.offsets[:-1]]
+        if 2 * separated[firsts].sum() > len(transactions):
+            raise source.error("its items seem to be separated by commas or semicolons, not spaces; give --delimiter")
+    return transactions
+
+
+def _split_lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+    delimiter = None if source.options.delimiter == " " else source.options.delimiter
+    for line, text in enumerate(source.lines(), 1):
+        if text.isspace() or text.startswith(("@CONVERTED_FROM_", "@ITEM=")):
+            continue
+        items = text.split(delimiter)
+        if items[-1] in ("-1", "-2"):
+            items = [item for item in items if item not in ("-1", "-2")]
+        yield line, items
+
+
+def from_long(table: Table) -> Transactions:
+    options = table.source.options
+    table = table.filled(options.id_column)
+    owners, ids = table.groups(options.id_column)
+    items = table[options.item_column or ""]
+    return Transactions(items.values, Ragged.grouped(owners, items.codes, len(ids)), ids)
+
+
+def from_cells(table: Table) -> Transactions:
+    names = _item_columns(table)
+    labels: list[str] = []
+    matrix = np.empty((len(table.lines), len(names)), np.int32)
+    for position, name in enumerate(names):
+        matrix[:, position] = table.columns[name].codes + len(labels)
+        labels += [value and f"{name}={value}" for value in table.columns[name].values]
+    return _one_per_row(table, labels, Ragged.from_matrix(matrix), tuple(names))
+
+
+def from_onehot(table: Table) -> Transactions:
+    names = _item_columns(table)
+    truths = []
+    for name in names:
+        table, parsed = table.parse(name, _truth)
+        truths.append(np.array(parsed, bool))
+    rows = [np.flatnonzero(truth[table.columns[name].codes]) for name, truth in zip(names, truths, strict=True)]
+    items = np.repeat(np.arange(len(names)), [len(holders) for holders in rows])
+    return _one_per_row(table, names, Ragged.grouped(np.concatenate(rows), items, len(table.lines)), ())
+
+
+def _truth(cell: str) -> bool:
+    if fold(cell) not in _TRUTHS:
+        raise InputError(f"{excerpt(cell)!r} is not 0, 1, true or false")
+    return _TRUTHS[fold(cell)]
+
+
+def _item_columns(table: Table) -> list[str]:
+    options = table.source.options
+    others = set(map(table.name, options.id_column))
+    names = list(dict.fromkeys(map(table.name, options.columns))) or [n for n in table.columns if n not in others]
+    if not names:
+        raise table.source.error("no column is left to give items")
+    return names
+
+
+def _one_per_row(table: Table, labels: Sequence[str], rows: Ragged, columns: tuple[str, ...]) -> Transactions:
+    """Each row is a record. An --id-column only gives it a name."""
+    ids: Sequence[str] | Array = table.lines
+    if id_columns := table.source.options.id_column:
+        ids = list(map("/".join, zip(*(table[name].texts() for name in id_columns), strict=True)))
+    return Transactions(labels, rows, ids, columns)

@@ -1,0 +1,95 @@
+"""A file being read: its text within limits, and what to do about its bad records."""
+
+import gzip
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import IO, cast
+
+from comine import limits
+from comine.errors import InputError
+from comine.readers.options import ReadOptions
+
+_BLOCK = 2**20
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+@dataclass
+class Notes:
+    """What the reader decided or left out. These stay at the site."""
+
+    remarks: list[str] = field(default_factory=list)
+    skipped: int = 0
+    first_skipped: str = ""
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def lines(self) -> list[str]:
+        skipped = f"Skipped {self.skipped:,} bad record{'s' * (self.skipped > 1)}. The first: {self.first_skipped}"
+        return self.remarks + [skipped] * bool(self.skipped)
+
+
+@dataclass
+class Source:
+    path: Path
+    options: ReadOptions
+    notes: Notes = field(default_factory=Notes)
+    unit: str = "line"
+
+    @property
+    def extension(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path}{'' if line is None else f', {self.unit} {line}'}: {problem}")
+
+    def bad_record(self, problem: str, line: int, count: int = 1) -> None:
+        """Stop the run, or count the record as skipped."""
+        if not self.options.skip_bad_records:
+            raise self.error(f"{problem} (--skip-bad-records leaves such records out)", line)
+        self.notes.skipped += count
+        self.notes.first_skipped = self.notes.first_skipped or str(self.error(problem, line))
+
+    def check_expansion(self, size: int) -> None:
+        if size > limits.MAX_EXPANDED_BYTES and size > limits.MAX_EXPANSION * self.path.stat().st_size:
+            raise self.error(
+                f"it unpacks to over {limits.MAX_EXPANSION} times its size; unpack it first if that is right"
+            )
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        try:
+            with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
+                yield cast(IO[bytes], file)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.error(getattr(error, "strerror", None) or f"it cannot be unpacked: {error}") from error
+
+    def blocks(self) -> Iterator[str]:
+        """The text in runs of whole lines, each ended by a plain newline but perhaps the last."""
+        encoding = self.options.encoding
+        advice = f"this is not {encoding} text; give its --encoding, such as cp1252 or utf-16"
+        line = 1
+        with self.binary() as file:
+            text = io.TextIOWrapper(file, encoding, "surrogateescape")
+            try:
+                while block := text.read(_BLOCK):
+                    rest = text.readline(limits.MAX_LINE_CHARACTERS)
+                    if len(rest) == limits.MAX_LINE_CHARACTERS:
+                        raise self.error(f"the line is longer than {len(rest):,} characters", line + block.count("\n"))
+                    block = (block + rest).replace("\ufeff", "")
+                    if ("\0" in block or not block.isascii()) and (fault := _UNDECODED.search(block)):
+                        raise self.error(advice, line + block.count("\n", 0, fault.start()))
+                    line += block.count("\n")
+                    if isinstance(file, gzip.GzipFile):
+                        self.check_expansion(file.tell())
+                    yield block
+            except UnicodeError as error:
+                raise self.error(advice) from error
+
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(map(io.StringIO, self.blocks()))

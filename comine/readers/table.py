@@ -1,0 +1,118 @@
+"""A table of text, held by column. Work on a cell is done once for each distinct value."""
+
+import difflib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from comine.errors import InputError
+from comine.labels import clean, fold, relabel
+from comine.ragged import Array
+from comine.readers.source import Source
+
+Parsed = TypeVar("Parsed")
+
+
+class Column(NamedTuple):
+    """Row i holds `values[codes[i]]`. An empty cell holds ""."""
+
+    values: Sequence[str]
+    codes: Array
+
+    def map(self, change: Callable[[str], str]) -> "Column":
+        values, numbers = relabel(self.values, change, lambda _: True)
+        return Column(values, numbers[self.codes])
+
+    def test(self, predicate: Callable[[str], object]) -> Array:
+        """For each row, whether its cell passes."""
+        passed: Array = np.array([bool(predicate(value)) for value in self.values], bool)[self.codes]
+        return passed
+
+    def texts(self) -> list[str]:
+        texts: list[str] = np.array(self.values, object)[self.codes].tolist()
+        return texts
+
+
+def cell_cleaner(source: Source) -> Callable[[str], str]:
+    """Trims a cell, and empties it if it is one of the --missing values."""
+    missing = set(map(fold, source.options.missing))
+    return (lambda cell: "" if fold(cell) in missing else clean(cell)) if missing else clean
+
+
+def find_column(source: Source, names: Iterable[str], wanted: str) -> str:
+    """The name as the header spells it. Letter case matters only to tell two columns apart."""
+    names = list(names)
+    matches = [name for name in names if name == clean(wanted)] or [
+        name for name in names if fold(name) == fold(wanted)
+    ]
+    if len(matches) > 1:
+        raise source.error(f"more than one column is named {wanted!r}")
+    if not matches:
+        near = difflib.get_close_matches(fold(wanted), [fold(name) for name in names], n=1)
+        hint = f"did you mean {near[0]!r}? " if near else ""
+        raise source.error(f"there is no column {wanted!r}; {hint}the header has {excerpt(', '.join(names), 300)}")
+    return matches[0]
+
+
+def excerpt(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    columns: dict[str, Column]
+    lines: Array
+
+    def name(self, wanted: str) -> str:
+        return find_column(self.source, self.columns, wanted)
+
+    def __getitem__(self, wanted: str) -> Column:
+        return self.columns[self.name(wanted)]
+
+    def has(self, wanted: str) -> bool:
+        return fold(wanted) in map(fold, self.columns)
+
+    def where(self, wanted: Array) -> "Table":
+        columns = {name: Column(column.values, column.codes[wanted]) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[wanted])
+
+    def parse(self, name: str, parser: Callable[[str], Parsed]) -> tuple["Table", list[Parsed | None]]:
+        """Parse each distinct cell of a column. A row whose parser raises InputError is a bad record."""
+        column, problems = self[name], {}
+        parsed: list[Parsed | None] = [None] * len(column.values)
+        for code in np.flatnonzero(np.bincount(column.codes)).tolist():
+            try:
+                parsed[code] = parser(column.values[code])
+            except InputError as error:
+                problems[code] = str(error)
+        if not problems:
+            return self, parsed
+        bad = np.isin(column.codes, list(problems))
+        first = int(bad.argmax())
+        problem = f"column {self.name(name)!r}: {problems[column.codes[first]]}"
+        self.source.bad_record(problem, int(self.lines[first]), int(bad.sum()))
+        return self.where(~bad), parsed
+
+    def filled(self, names: Iterable[str]) -> "Table":
+        """A row with nothing in one of these columns is a bad record."""
+
+        def require(cell: str) -> None:
+            if not cell:
+                raise InputError("the cell is empty")
+
+        table = self
+        for name in names:
+            table = table.parse(name, require)[0] if "" in table[name].values else table
+        return table
+
+    def groups(self, names: Sequence[str]) -> tuple[Array, list[str]]:
+        """Number the rows' distinct combinations of cells as they first appear. Returns the numbers and the ids."""
+        numbers = np.zeros(len(self.lines), np.int64)
+        for name in names:
+            _, firsts, numbers = np.unique(numbers << 32 | self[name].codes, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        cells = (Column(self[name].values, self[name].codes[firsts[order]]).texts() for name in names)
+        return np.argsort(order)[numbers], list(map("/".join, zip(*cells, strict=True)))

@@ -1,0 +1,1 @@
+"""Two-party building blocks, secure against a semi-honest peer. Nothing here knows about patterns."""

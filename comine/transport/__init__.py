@@ -1,0 +1,1 @@
+"""Identities, mutual TLS and the stream between two sites: the only sockets in the library."""

@@ -1,0 +1,1 @@
+"""Generated from protos/comine/v1 by `make protos`."""

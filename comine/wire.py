@@ -1,0 +1,123 @@
+"""Studies and findings to and from their protobuf messages. Whatever comes in is checked here."""
+
+from typing import Any, cast
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from comine.errors import InputError, SiteError
+from comine.findings import Findings
+from comine.ragged import Array, Ragged
+from comine.study import Kind, Options, Participant, Schema, Study
+from comine.v1 import result_pb2, study_pb2
+
+FINDINGS_FORMAT = 1
+_KINDS = {"itemsets": study_pb2.KIND_ITEMSETS, "graphs": study_pb2.KIND_GRAPHS}
+
+
+def word(enum_name: str) -> str:
+    """`KEEP_CLOSED` is "closed"."""
+    return enum_name.partition("_")[2].lower().replace("_", " ")
+
+
+def _enum_word(field: Any, number: int) -> str:
+    value = field.enum_type.values_by_number.get(number)
+    return word(value.name) if value else str(number)
+
+
+def _kind(message: study_pb2.Schema | result_pb2.Findings) -> Kind:
+    kind = _enum_word(message.DESCRIPTOR.fields_by_name["kind"], message.kind)
+    if kind not in _KINDS:
+        raise InputError(f"unknown kind of data: {kind}")
+    return cast(Kind, kind)
+
+
+def encode_schema(schema: Schema) -> study_pb2.Schema:
+    return study_pb2.Schema(kind=_KINDS[schema.kind], columns=schema.columns)
+
+
+def decode_schema(message: study_pb2.Schema) -> Schema:
+    return Schema(_kind(message), tuple(message.columns))
+
+
+def encode_study(study: Study) -> study_pb2.Study:
+    fields = study_pb2.Options.DESCRIPTOR.fields_by_name
+    options: dict[str, Any] = {
+        name: f"{name}_{value}".upper() if fields[name].enum_type else value
+        for name, value in study.options.plain().items()
+    }
+    return study_pb2.Study(
+        id=study.id,
+        analyst=study.analyst,
+        sites=[study_pb2.Participant(**site._asdict()) for site in study.sites],
+        options=study_pb2.Options(**options),
+        schema=encode_schema(study.schema),
+    )
+
+
+def decode_study(message: study_pb2.Study) -> Study:
+    options: dict[str, Any] = {
+        field.name: _enum_word(field, value) if field.enum_type else value
+        for field, value in message.options.ListFields()
+    }
+    sites = tuple(Participant(site.fingerprint, site.dataset) for site in message.sites)
+    return Study(message.id, message.analyst, sites, Options(**options), decode_schema(message.schema))
+
+
+def _packed(array: Array | None, dtype: str) -> bytes | None:
+    return None if array is None else array.astype(dtype, copy=False).tobytes()
+
+
+def encode_findings(findings: Findings) -> bytes:
+    return result_pb2.Findings(
+        format=FINDINGS_FORMAT,
+        kind=_KINDS[findings.kind],
+        labels=findings.labels,
+        values=_packed(findings.table.values, "<i4") or b"",
+        lengths=_packed(findings.table.lengths, "<i4") or b"",
+        kept=_packed(findings.kept, "<i4") or b"",
+        rules=_packed(findings.rules, "<i4"),
+        counts=_packed(findings.counts, "<i8"),
+        verdicts=_packed(findings.verdicts, "i1"),
+    ).SerializeToString()
+
+
+def encode_counts(counts: Array) -> bytes:
+    """Bytes that replace the counts of the encoded findings to which they are appended."""
+    return result_pb2.Findings(counts=_packed(counts, "<i8")).SerializeToString()
+
+
+def decode_findings(data: bytes) -> Findings:
+    try:
+        message = result_pb2.Findings.FromString(data)
+        if message.format != FINDINGS_FORMAT:
+            raise SiteError(f"the result has format {message.format}, which needs a newer comine")
+        findings = Findings(
+            _kind(message),
+            list(message.labels),
+            Ragged.from_lengths(np.frombuffer(message.values, "<i4"), np.frombuffer(message.lengths, "<i4")),
+            np.frombuffer(message.kept, "<i4"),
+            np.frombuffer(message.rules, "<i4").reshape(-1, 3) if message.HasField("rules") else None,
+            np.frombuffer(message.counts, "<i8") if message.HasField("counts") else None,
+            np.frombuffer(message.verdicts, "i1") if message.HasField("verdicts") else None,
+        )
+    except (DecodeError, ValueError) as error:
+        raise SiteError("the result is damaged") from error
+    if not _is_whole(findings):
+        raise SiteError("the result is damaged")
+    return findings
+
+
+def _is_whole(findings: Findings) -> bool:
+    def below(array: Array | None, bound: int) -> bool:
+        return array is None or not array.size or bool(array.min() >= 0 and array.max() < bound)
+
+    table = findings.table
+    return (
+        table.offsets[-1] == len(table.values)
+        and below(table.lengths - 1, len(table.values))
+        and (findings.kind != "itemsets" or below(table.values, len(findings.labels)))
+        and below(findings.kept, table.height)
+        and below(findings.rules, table.height)
+        and (findings.counts is None or len(findings.counts) == table.height + 1)
+    )

@@ -1,0 +1,1 @@
+"""Results out: data files, the report and the summary in a terminal."""

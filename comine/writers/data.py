@@ -1,0 +1,81 @@
+"""Patterns and rules as CSV and JSON Lines."""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comine.ragged import Array
+from comine.result import Part, Result
+
+_json = partial(json.dumps, ensure_ascii=False)
+
+
+def field_names(result: Result, part: Part) -> list[str]:
+    none = np.empty(0, np.int64)
+    return [*result.shapes(part, none), *result.measures(part, none)]
+
+
+def _figures(column: Array, spell: Callable[[Any], str]) -> list[str]:
+    """Spell each distinct figure once."""
+    distinct, repeats = np.unique(column, return_inverse=True)
+    texts: list[str] = np.array(list(map(spell if column.dtype == object else repr, distinct.tolist())), object)[
+        repeats
+    ].tolist()
+    return texts
+
+
+def _write_rows(
+    result: Result,
+    part: Part,
+    path: Path,
+    head: str,
+    template: str,
+    columns: Callable[[Array], Iterable[Iterable[str]]],
+) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(head)
+        for block in result.blocks(part):
+            file.write("".join(map(template.__mod__, zip(*columns(block), strict=True))))
+
+
+def write_jsonl(result: Result, part: Part, path: Path) -> None:
+    def columns(block: Array) -> Iterable[Iterable[str]]:
+        for name, shapes in result.shapes(part, block, _json).items():
+            if name == "edges":
+                shapes = [[f"[{source}, {target}, {label}]" for source, target, label in edges] for edges in shapes]
+            yield map(", ".join, shapes)
+        yield from (_figures(column, _json) for column in result.measures(part, block).values())
+
+    lists = result.shapes(part, np.empty(0, np.int64))
+    fields = (f'"{name}": [%s]' if name in lists else f'"{name}": %s' for name in field_names(result, part))
+    _write_rows(result, part, path, "", "{" + ", ".join(fields) + "}\n", columns)
+
+
+def _in_cell(label: str) -> str:
+    return label.replace("\\", "\\\\").replace("|", "\\|").replace('"', '""')
+
+
+def _not_a_formula(cell: str) -> str:
+    """A spreadsheet would run a cell that starts with one of these. A leading ' is doubled, so it can be undone."""
+    return "'" + cell if cell.startswith(("=", "+", "-", "@", "'", "＝", "＋", "－", "＠")) else cell
+
+
+def write_csv(result: Result, part: Part, path: Path) -> None:
+    def columns(block: Array) -> Iterable[Iterable[str]]:
+        for name, shapes in result.shapes(part, block, _in_cell).items():
+            if name == "edges":
+                link = ">" if result.options.directed else "-"
+                shapes = [[f"{u}{link}{v} {label}".rstrip() for u, v, label in edges] for edges in shapes]
+            yield map(_not_a_formula, map(" | ".join, shapes))
+        yield from (_figures(column, str) for column in result.measures(part, block).values())
+
+    names, lists = field_names(result, part), result.shapes(part, np.empty(0, np.int64))
+    template = ",".join('"%s"' if name in lists else "%s" for name in names) + "\r\n"
+    _write_rows(result, part, path, ",".join(names) + "\r\n", template, columns)
+
+
+WRITERS: dict[str, Callable[[Result, Part, Path], None]] = {"csv": write_csv, "jsonl": write_jsonl}

@@ -1,0 +1,52 @@
+"""The output folder. Every file is complete before any takes its name."""
+
+import json
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from comine.disclosure import question, who_learns
+from comine.files import replacing
+from comine.result import Result
+from comine.writers.data import WRITERS
+from comine.writers.report import render_report
+
+FOLDER_FORMAT = 1
+
+
+def describe(result: Result) -> dict[str, Any]:
+    """The contents of study.json."""
+    kind = result.findings.kind
+    return {
+        "format": FOLDER_FORMAT,
+        "question": question(result.options, kind),
+        "study": result.about | {"kind": kind, "options": result.options.plain()},
+        "learned": who_learns(result.options),
+        "found": {part: result.size(part) for part in result.parts},
+        **({} if result.records is None else {"records": result.records}),
+        **({"stats": result.stats} if result.stats else {}),
+    }
+
+
+def write_folder(result: Result, folder: Path, data_format: str) -> list[str]:
+    """Returns the names of the files. Those that only an earlier result in this folder had are removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    data_files = {part: f"{part}.{data_format}" for part in result.parts}
+    names = [*data_files.values(), "report.html", "study.json"]
+    stale = _earlier_files(folder) - set(names)
+    with ExitStack() as stack:
+        drafts = {name: stack.enter_context(replacing(folder / name)) for name in reversed(names)}
+        for part, name in data_files.items():
+            WRITERS[data_format](result, part, drafts[name])
+        drafts["report.html"].write_text(render_report(result, data_files), encoding="utf-8")
+        drafts["study.json"].write_text(json.dumps(describe(result) | {"files": names}, indent=2) + "\n")
+    for name in stale:
+        (folder / name).unlink(missing_ok=True)
+    return names
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        listed = json.loads((folder / "study.json").read_bytes())["files"]
+        return {name for part in ("patterns", "rules") for kind in WRITERS if (name := f"{part}.{kind}") in listed}
+    return set()

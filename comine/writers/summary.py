@@ -1,0 +1,34 @@
+"""A short account of a result for a terminal."""
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from comine.disclosure import question
+from comine.errors import printable
+from comine.result import Result
+from comine.writers.phrases import counted, figure, phrase
+
+_SHOWN = 5
+
+
+def print_summary(result: Result) -> None:
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.print(question(result.options, result.findings.kind), style="bold")
+    found = " and ".join(counted(result.size(part), part) for part in result.parts)
+    console.print(f"Found {found}{f' in {result.records:,} records' if result.records else ''}.")
+    for part in result.parts:
+        rows = result.rows(part)[:_SHOWN]
+        if not rows:
+            continue
+        measures = result.measures(part, np.arange(len(rows)))
+        table = Table(box=None, padding=(0, 0, 0, 2))
+        table.add_column(f"first {part}" if result.size(part) > _SHOWN else part, overflow="fold")
+        for name in measures:
+            table.add_column(name, justify="right", no_wrap=True)
+        for index, row in enumerate(rows):
+            figures = (figure(name, column[index]) for name, column in measures.items())
+            table.add_row(Text(printable(phrase(row, result.options.directed))), *figures)
+        console.print()
+        console.print(table)

@@ -1,0 +1,181 @@
+"""Running studies from Python."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comine.errors import ComineError, InputError, SiteError, StudyError
+from comine.files import write_whole
+from comine.findings import Findings
+from comine.result import Result
+from comine.study import Options, Participant, Study
+from comine.transport.identity import Card
+from comine.transport.keyring import Keyring
+from comine.v1 import study_pb2
+from comine.v1.site_pb2 import Status
+from comine.v1.study_pb2 import Failure, State
+from comine.wire import decode_findings, decode_schema, decode_study, encode_study, word
+from coordinator.remote import RemoteSite
+from coordinator.watching import Progress, await_end, raise_own_failure
+
+
+class Client:
+    """An analyst, as set up by `comine init` and `comine trust`.
+
+    >>> client = Client("~/.comine")
+    >>> result = client.run(["north:incidents", "south:incidents"], min_support="1%", min_confidence=0.6)
+    >>> result.rules[0]
+
+    Options are those of `comine run`, with underscores. Errors are `comine.ComineError`s.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None, *, proxy: str | None = None) -> None:
+        self.keyring = Keyring(Path(home or os.environ.get("COMINE_HOME") or "~/.comine").expanduser(), "analyst")
+        self._proxy = proxy or os.environ.get("COMINE_PROXY")
+        self._folder = self.keyring.home / "studies"
+
+    def run(
+        self,
+        sites: Sequence[str],
+        *,
+        progress: Progress | None = None,
+        submitted: Progress | None = None,
+        **options: Any,
+    ) -> Result:
+        """Submit a study, wait for it and for its approval, and return its result.
+
+        `submitted` is called with the study's id, and `progress` with lines of text.
+        """
+        started = time.perf_counter()
+        study_id = self.submit(sites, **options)
+        if submitted:
+            submitted(study_id)
+        result = self.fetch(study_id, wait=True, progress=progress)
+        return replace(result, stats=result.stats and result.stats | {"seconds": time.perf_counter() - started})
+
+    def datasets(self, site: str) -> list[dict[str, Any]]:
+        """What a site offers this analyst."""
+        with self._connected([self.keyring.named(site, "site")]) as (remote,):
+            return [
+                {"site": site, "dataset": name, **decode_schema(each.schema)._asdict(), "min_count": each.min_count}
+                for name, each in remote.datasets().items()
+            ]
+
+    def submit(self, sites: Sequence[str], **options: Any) -> str:
+        """Propose a study of two `SITE:DATASET`s. Returns its id."""
+        question = Options.of_two_sites(**options)
+        names = [site.partition(":") for site in sites]
+        if len(names) != 2 or not all(dataset for _, _, dataset in names):
+            raise InputError("give --site SITE:DATASET twice, once for each site")
+        with self._connected([self.keyring.named(name, "site") for name, _, _ in names]) as remotes:
+            study = self._propose(remotes, [dataset for _, _, dataset in names], question)
+            self._folder.mkdir(0o700, exist_ok=True)
+            write_whole(self._folder / study.id, encode_study(study).SerializeToString())
+            try:
+                for remote in remotes:
+                    raise_own_failure(remote, remote.submit(study))
+            except ComineError:
+                _cancel_quietly(remotes, study.id)
+                raise
+        return study.id
+
+    def _propose(self, remotes: list[RemoteSite], datasets: list[str], options: Options) -> Study:
+        offers = []
+        for remote, name in zip(remotes, datasets, strict=True):
+            if name not in (offered := remote.datasets()):
+                error = StudyError(Failure.FAILURE_UNKNOWN_DATASET, site=f"{remote.card.name}:{name}")
+                error.add_note(f"It offers: {', '.join(offered) or 'nothing'}")
+                raise error
+            offers.append(offered[name])
+        first, second = (decode_schema(offer.schema) for offer in offers)
+        if first != second:
+            raise InputError(
+                f"the data sets differ: {remotes[0].card.name} has {first}; {remotes[1].card.name} has {second}"
+            )
+        if options.max_patterns is None:
+            limit = min(options.pattern_limit(first.kind), *(offer.max_patterns for offer in offers))
+            options = replace(options, max_patterns=limit)
+        sites = tuple(map(Participant, (remote.card.fingerprint for remote in remotes), datasets))
+        return Study(secrets.token_hex(16), self.keyring.card.fingerprint, sites, options, first)
+
+    def studies(self) -> list[Study]:
+        """The studies that were submitted from this folder, oldest first."""
+        paths = sorted(self._folder.glob("[0-9a-f]*"), key=lambda path: path.stat().st_mtime)
+        return [self.study(path.name) for path in paths]
+
+    def study(self, study_id: str) -> Study:
+        """The study whose id starts so."""
+        paths = [path for path in self._folder.glob("[0-9a-f]*") if path.name.startswith(study_id.lower())]
+        if len(paths) != 1:
+            raise InputError(f"{len(paths) or 'no'} studies match {study_id!r}; `comine status` lists them")
+        return decode_study(study_pb2.Study.FromString(paths[0].read_bytes()))
+
+    def status(self, study_id: str) -> list[dict[str, Any]]:
+        """How a study stands at each site."""
+        return self._at_each_site(study_id, RemoteSite.status)
+
+    def cancel(self, study_id: str) -> list[dict[str, Any]]:
+        return self._at_each_site(study_id, RemoteSite.cancel)
+
+    def _at_each_site(self, study_id: str, call: Callable[[RemoteSite, str], Status]) -> list[dict[str, Any]]:
+        study, rows = self.study(study_id), []
+        with self._connected(self._cards(study)) as remotes:
+            for remote in remotes:
+                try:
+                    status = call(remote, study.id)
+                    state = word(State.Name(status.state))
+                    detail = str(StudyError(status.failure)) if status.failure else status.progress
+                except ComineError as error:
+                    state, detail = "unknown", str(error)
+                rows.append({"id": study.id, "site": remote.card.name, "state": state, "detail": detail})
+        return rows
+
+    def fetch(self, study_id: str, *, wait: bool = False, progress: Progress | None = None) -> Result:
+        """The result, once the study has run. Raises PendingError while it awaits approval, unless `wait`."""
+        study = self.study(study_id)
+        with self._connected(self._cards(study)) as remotes:
+            statuses = await_end(remotes, study.id, wait, progress or (lambda _: None))
+            with ThreadPoolExecutor(2) as pool:
+                halves = list(pool.map(lambda remote: remote.fetch(study.id), remotes))
+        sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]
+        about = {"id": study.id, "analyst": self.keyring.card.name, "sites": sites}
+        stats = {field.name: value for field, value in statuses[0].stats.ListFields()}
+        return Result(study.options, _combine(study, *halves), stats, about)
+
+    def _cards(self, study: Study) -> list[Card]:
+        cards = [card for site in study.sites if (card := self.keyring.with_fingerprint(site.fingerprint, "site"))]
+        if len(cards) != 2:
+            raise InputError("a site of this study is not trusted now")
+        return cards
+
+    @contextmanager
+    def _connected(self, cards: list[Card]) -> Iterator[list[RemoteSite]]:
+        with ExitStack() as stack:
+            yield [stack.enter_context(closing(RemoteSite(self.keyring, card, self._proxy))) for card in cards]
+
+
+def _cancel_quietly(remotes: list[RemoteSite], study_id: str) -> None:
+    for remote in remotes:
+        with suppress(ComineError):
+            remote.cancel(study_id)
+
+
+def _combine(study: Study, from_a: bytes, from_b: bytes) -> Findings:
+    """Check that both sites found the same, and add up their shares of the counts."""
+    a = decode_findings(from_a)
+    if study.options.reveal != "counts" and from_a == from_b:
+        return a
+    b = decode_findings(from_b)
+    arrays = zip((*a.table, a.kept, a.rules), (*b.table, b.kept, b.rules), strict=True)
+    if a.counts is None or b.counts is None or a.labels != b.labels or not all(starmap(np.array_equal, arrays)):
+        raise SiteError("the two sites report different results")
+    return replace(a, counts=a.counts + b.counts)

@@ -1,0 +1,135 @@
+"""The commands of an analyst who works with real sites."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from comine import console
+from comine.errors import SiteError
+from coordinator.progress import showing_progress
+
+home = console.home_option("~/.comine")
+
+
+@click.command()
+@click.argument("name")
+@home
+@console.json_option
+def init(name: str, home: Path, as_json: bool) -> None:
+    """Make an analyst's folder, key and card."""
+    from comine.transport.keyring import Keyring
+
+    console.announce_card(Keyring.create(home, "analyst", name), as_json)
+
+
+@click.command()
+@click.argument("cards", nargs=-1, required=True, type=console.PATH)
+@console.yes_option
+@home
+@console.json_option
+def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None:
+    """Pin the cards of sites."""
+    from comine.transport.keyring import Keyring
+
+    console.trust_cards(Keyring(home, "analyst"), cards, yes, as_json)
+
+
+@click.command()
+@click.argument("name")
+@home
+@console.json_option
+def untrust(name: str, home: Path, as_json: bool) -> None:
+    """Unpin the card of a site."""
+    from comine.transport.keyring import Keyring
+
+    Keyring(home, "analyst").untrust(name)
+    console.answer(as_json, {"name": name}, f"{name} is not trusted now.")
+
+
+@click.command()
+@click.argument("sites", nargs=-1)
+@home
+@console.json_option
+def datasets(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
+    """List the data sets that sites offer you."""
+    from coordinator.client import Client
+
+    client = Client(home)
+    rows = [row for site in sites or [card.name for card in client.keyring.pins()] for row in client.datasets(site)]
+    console.answer_rows(as_json, rows, "No site offers you a data set.")
+
+
+@click.command()
+@click.option("--site", "sites", multiple=True, required=True, metavar="SITE:DATASET", help="Give this twice.")
+@console.study_options
+@console.two_site_options
+@click.option("--no-wait", is_flag=True, help="Print the study's id, and leave the result for `fetch`.")
+@console.output_options
+@home
+def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> None:
+    """Propose a study to two sites, and wait for its result."""
+    from coordinator.client import Client
+
+    client, question = Client(home), console.question_of(arguments)
+    if no_wait:
+        study_id = client.submit(sites, **question)
+        return console.answer(arguments["as_json"], {"id": study_id}, study_id)
+    console.check_out(arguments)
+
+    def announce(study_id: str) -> None:
+        console.say(
+            f"Study {study_id} goes on if this command ends; see `comine fetch` and `comine cancel`.", aside=True
+        )
+
+    with showing_progress() as progress:
+        result = client.run(sites, progress=progress, submitted=announce, **question)
+    console.deliver(result, arguments)
+
+
+@click.command()
+@click.argument("study_id")
+@click.option("--wait", is_flag=True, help="Wait for approval, rather than exit with status 5.")
+@console.output_options
+@home
+def fetch(study_id: str, wait: bool, home: Path, **arguments: Any) -> None:
+    """Get the result of a study."""
+    from coordinator.client import Client
+
+    console.check_out(arguments)
+    with showing_progress() as progress:
+        result = Client(home).fetch(study_id, wait=wait, progress=progress)
+    console.deliver(result, arguments)
+
+
+@click.command()
+@click.argument("study_id", required=False)
+@home
+@console.json_option
+def status(study_id: str | None, home: Path, as_json: bool) -> None:
+    """Ask both sites how a study stands, or list your studies."""
+    from comine.disclosure import question
+    from coordinator.client import Client
+
+    client = Client(home)
+    if study_id:
+        return console.answer_rows(as_json, client.status(study_id), "")
+    rows = [{"id": each.id, "question": question(each.options, each.schema.kind)} for each in client.studies()]
+    console.answer_rows(as_json, rows, "No studies.")
+
+
+@click.command()
+@click.argument("study_id")
+@home
+@console.json_option
+def cancel(study_id: str, home: Path, as_json: bool) -> None:
+    """Stop a study at both sites."""
+    from coordinator.client import Client
+
+    rows = Client(home).cancel(study_id)
+    console.answer_rows(as_json, rows, "")
+    if all(row["state"] == "unknown" for row in rows):
+        raise SiteError("neither site took the cancellation")
+
+
+COMMANDS = [init, trust, untrust, datasets, run, fetch, status, cancel]

@@ -1,0 +1,73 @@
+"""The commands that need nothing but this machine."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from comine import console
+from comine.readers.options import ReadOptions
+from comine.study import Options
+from coordinator.progress import showing_progress
+
+
+@click.command()
+@click.argument("file", type=console.PATH)
+@console.study_options
+@console.input_options
+@console.output_options
+def mine(file: Path, **arguments: Any) -> None:
+    """Mine one data set in this process."""
+    question = console.question_of(arguments)
+    Options(**question)
+    console.check_out(arguments, [file])
+    from comine import api
+    from comine.kernel import interruptible
+
+    with showing_progress(f"reading {file.name}") as progress:
+        records = api.read(file, **console.given(arguments, ReadOptions))
+        progress(f"mining {len(records):,} records")
+        result = interruptible(lambda: api.mine(records, **question))
+    console.deliver(result, arguments)
+
+
+@click.command()
+@click.argument("file_a", type=console.PATH)
+@click.argument("file_b", type=console.PATH)
+@console.study_options
+@console.two_site_options
+@console.input_options
+@console.output_options
+def simulate(file_a: Path, file_b: Path, **arguments: Any) -> None:
+    """Run a study of two files, between two real daemons on loopback that approve everything."""
+    question, reading = console.question_of(arguments), console.given(arguments, ReadOptions)
+    Options.of_two_sites(**question)
+    ReadOptions(**reading)
+    console.check_out(arguments, [file_a, file_b])
+    from coordinator.rig import two_sites
+
+    files = {"site-a": file_a, "site-b": file_b}
+    datasets = {
+        site: {"data": ["--floor=1", *console.as_flags(reading), "--", str(file)]} for site, file in files.items()
+    }
+    with showing_progress("starting two sites") as progress, two_sites(datasets) as rig:
+        result = rig.client.run(rig.sites("data"), progress=progress, **question)
+    console.deliver(result, arguments)
+
+
+@click.command()
+@click.option(
+    "--out", type=console.FOLDER, default="comine-demo", help="The folder for data and results [comine-demo]."
+)
+def demo(out: Path) -> None:
+    """Show two real sites at work on loopback, with generated data."""
+    console.check_out({"out": out})
+    from coordinator.demo import generate, perform
+    from coordinator.rig import two_sites
+
+    console.say("Starting two sites on this machine.", aside=True)
+    with two_sites(generate(out / "data")) as rig:
+        perform(rig.client, out)
+
+
+COMMANDS = [demo, mine, simulate]

@@ -1,0 +1,50 @@
+"""The demo: generated data at two sites, and the studies that are run on it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from comine import console
+from coordinator import synthetic
+from coordinator.client import Client
+from coordinator.progress import showing_progress
+
+SITES = ("north", "south")
+
+
+class _Act(NamedTuple):
+    folder: str
+    title: str
+    dataset: str
+    options: dict[str, Any]
+
+
+_ACTS = [
+    _Act(
+        "discover",
+        "Two police departments find their joint association rules",
+        "incidents",
+        {"min_support": "2%", "min_confidence": "0.7", "keep": "maximal", "reveal": "counts"},
+    ),
+]
+
+
+def generate(folder: Path) -> dict[str, dict[str, list[str]]]:
+    """Write each site's files. Returns the arguments that add them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    datasets = {}
+    for site in SITES:
+        incidents = folder / f"synthetic-incidents-{site}.csv"
+        synthetic.write_incidents(incidents, north=site == "north")
+        datasets[site] = {"incidents": [str(incidents), "--columns", ",".join(synthetic.INCIDENT_COLUMNS)]}
+    return datasets
+
+
+def perform(client: Client, out: Path) -> None:
+    console.say("All the records in this demo are synthetic.")
+    for number, act in enumerate(_ACTS, 1):
+        console.say(f"\n== {number}. {act.title} ==")
+        with showing_progress() as progress:
+            result = client.run([f"{site}:{act.dataset}" for site in SITES], progress=progress, **act.options)
+        result.about["synthetic"] = True
+        console.deliver(result, {"out": out / act.folder, "data_format": "csv", "as_json": False})
+    console.say(f"\nOpen {out / _ACTS[0].folder / 'report.html'} in a browser.")

@@ -1,0 +1,59 @@
+# The demo as three containers: `docker compose up --build --exit-code-from coordinator`.
+# The reports appear in ./out/compose. deploy/docker-compose.yml is for a real site.
+name: comine-demo
+
+x-hardened: &hardened
+  image: comine:demo
+  pull_policy: never
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  tmpfs: [/tmp]
+
+x-site: &site
+  <<: *hardened
+  depends_on:
+    prepare: {condition: service_completed_successfully}
+  healthcheck:
+    test: [CMD, comine-party, health]
+    interval: 2s
+    timeout: 10s
+    start_period: 120s
+
+services:
+  # Makes the identities, the synthetic data and the standing approvals, then exits.
+  prepare:
+    <<: *hardened
+    build:
+      context: .
+      args:
+        BASE_IMAGE: ${BASE_IMAGE:-python:3.11-slim}
+    user: root
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    network_mode: none
+    environment: {XDG_CACHE_HOME: /tmp}
+    command: [python, -m, coordinator.compose, prepare, /volumes, /out, "10001"]
+    volumes: ["north:/volumes/north", "south:/volumes/south", "analyst:/volumes/analyst", "./out/compose:/out"]
+
+  north:
+    <<: *site
+    volumes: ["north:/state", "north-kernels:/home/comine"]
+
+  south:
+    <<: *site
+    volumes: ["south:/state", "south-kernels:/home/comine"]
+
+  coordinator:
+    <<: *hardened
+    depends_on:
+      north: {condition: service_healthy}
+      south: {condition: service_healthy}
+    command: [python, -m, coordinator.compose, perform, /out]
+    volumes: ["analyst:/state", "./out/compose:/out"]
+
+volumes:
+  north:
+  south:
+  analyst:
+  north-kernels:
+  south-kernels:

@@ -1,0 +1,1 @@
+"""A site: the daemon that runs beside the data, and the commands of its operator."""

@@ -1,0 +1,17 @@
+"""`comine-party`."""
+
+import sqlite3
+
+from comine import console
+from party.commands import data, identity, oversight
+
+program = console.program("Run a comine site beside your data, and decide which studies it answers.")
+for command in (*identity.COMMANDS, *data.COMMANDS, *oversight.COMMANDS):
+    program.add_command(command)
+
+
+def main() -> None:
+    try:
+        console.run_program(program)
+    except sqlite3.Error as error:
+        console.fail([f"the site's database: {error}"], 4)

@@ -1,0 +1,100 @@
+"""A site's data sets, and who may ask about them without asking the operator."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from comine import console
+from comine.readers.options import ReadOptions
+from comine.study import STUDY_MODES, Options
+from party.commands import home
+
+
+@click.command()
+@click.argument("name")
+@click.argument("file", type=console.PATH)
+@console.input_options
+@click.option("--floor", type=click.IntRange(1), metavar="N", help="The least pooled threshold to accept [10].")
+@home
+@console.json_option
+def add(name: str, file: Path, floor: int | None, home: Path, as_json: bool, **arguments: Any) -> None:
+    """Read a file and keep a snapshot of it as a data set, or as a new version of one."""
+    from comine.readers.files import read_records
+    from comine.readers.source import Source
+    from party import approvals, snapshots
+    from party.config import editing
+    from party.site import Site
+
+    site, source = Site(home), Source(file, ReadOptions(**console.given(arguments, ReadOptions)))
+    floor = floor or site.config.policy(name).min_count
+    dataset = snapshots.add(site, name, read_records(source), source.notes)
+    with editing(site.config_path) as document:
+        approvals.policy_table(document, name)["min_count"] = floor
+    for line in source.notes.lines():
+        console.say(line, aside=True)
+    facts = {"name": name, "version": dataset.version, "records": dataset.records, **dataset.schema._asdict()}
+    console.answer(
+        as_json, facts, f"{name}, version {dataset.version}: {dataset.records:,} records, as {dataset.schema}."
+    )
+
+
+@click.command()
+@click.argument("name")
+@console.yes_option
+@home
+@console.json_option
+def remove(name: str, yes: bool, home: Path, as_json: bool) -> None:
+    """Delete a data set's snapshot and its standing approvals."""
+    from party import approvals, datasets
+    from party.site import Site
+
+    site = Site(home)
+    datasets.named(site, name)
+    console.confirm(
+        f"This deletes the snapshot of {name}. Results, the ledger and the audit log stay.", "Remove it?", yes
+    )
+    approvals.forget(site, dataset=name)
+    datasets.remove(site, name)
+    console.answer(as_json, {"name": name}, f"Removed {name}.")
+
+
+@click.command()
+@click.argument("dataset")
+@click.option("--peer", required=True, metavar="NAME", help="A trusted site.")
+@click.option("--analyst", required=True, metavar="NAME", help="A trusted analyst.")
+@click.option(
+    "--mode",
+    "modes",
+    multiple=True,
+    type=click.Choice(STUDY_MODES),
+    default=["discover"],
+    help="May repeat [discover].",
+)
+@click.option("--counts", is_flag=True, help="Also allow --reveal counts.")
+@click.option("--revoke", is_flag=True, help="Withdraw the standing approval.")
+@home
+@console.json_option
+def allow(
+    dataset: str, peer: str, analyst: str, modes: tuple[Any, ...], counts: bool, revoke: bool, home: Path, as_json: bool
+) -> None:
+    """Approve in advance every study of a data set by one analyst with one peer."""
+    from party import approvals, datasets
+    from party.site import Site
+
+    site = Site(home)
+    datasets.named(site, dataset)
+    site.keyring.named(peer, "site")
+    site.keyring.named(analyst, "analyst")
+    rule = {"peer": peer, "analyst": analyst, "modes": [] if revoke else list(modes), "counts": counts}
+    approvals.set_standing(site, dataset, rule)
+    lines = [f"Studies of {dataset} by {analyst} with {peer} {'need' if revoke else 'run without'} your approval."]
+    if not revoke:
+        lines.append("Many studies at shifted thresholds can narrow down your counts; `studies` lists them all.")
+        for mode in modes:
+            example = Options(mode, min_count=1, reveal="counts" if counts and mode == "discover" else "verdicts")
+            lines += [f"In {mode}:", *approvals.disclosures(example)]
+    console.answer(as_json, {"dataset": dataset, **rule}, lines)
+
+
+COMMANDS = [add, remove, allow]

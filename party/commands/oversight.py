@@ -1,0 +1,110 @@
+"""Studies as the operator sees them: listing, approving, results and the audit log."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from comine import console
+from comine.errors import InputError
+from comine.v1.study_pb2 import Failure, State
+from party.commands import home
+
+
+@click.command("studies")
+@click.option("--waiting", is_flag=True, help="Only those that wait for approval.")
+@home
+@console.json_option
+def list_studies(waiting: bool, home: Path, as_json: bool) -> None:
+    """List the studies that were submitted here."""
+    from party import approvals, studies
+    from party.site import Site
+
+    site = Site(home)
+    entries = studies.entries(site, "NOT ? OR state = ?", waiting, State.STATE_WAITING)
+    console.answer_rows(as_json, [approvals.summary(site, entry) for entry in entries], "No studies.")
+
+
+@click.command()
+@click.argument("study_id")
+@console.yes_option
+@home
+@console.json_option
+def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
+    """Read what a study would disclose, and let it run."""
+    from party import approvals, studies
+    from party.policy import rule_on
+    from party.site import Site
+
+    site = Site(home)
+    entry = studies.find(site, study_id)
+    ended = InputError("the study is not waiting for approval; see `studies`")
+    if entry.state not in studies.PENDING:
+        raise ended
+    study = studies.body(site, entry.key)
+    ruling = rule_on(site, study, entry)
+    console.confirm(approvals.account(site, study, entry, ruling), "Approve this study?", yes)
+    if not studies.approve(site, entry.key, studies.approval_of(study.digest(), ruling.dataset)):
+        raise ended
+    console.answer(as_json, {"id": entry.id, "state": "accepted"}, f"Approved {entry.id}.")
+
+
+@click.command()
+@click.argument("study_id")
+@home
+@console.json_option
+def reject(study_id: str, home: Path, as_json: bool) -> None:
+    """Refuse a study, or stop one that is running."""
+    from party import audit, studies
+    from party.site import Site
+
+    site = Site(home)
+    entry = studies.find(site, study_id)
+    if not studies.fail(site, entry.key, Failure.FAILURE_REJECTED, by=audit.operator()):
+        raise InputError("the study has already ended")
+    console.answer(as_json, {"id": entry.id, "state": "failed"}, f"Rejected {entry.id}.")
+
+
+@click.command()
+@click.argument("study_id")
+@console.output_options
+@home
+def results(study_id: str, home: Path, **arguments: Any) -> None:
+    """Export a study's result, with this site's own counts."""
+    from comine.result import Result
+    from comine.wire import decode_findings
+    from party import approvals, studies
+    from party.site import Site
+
+    site = Site(home)
+    entry = studies.find(site, study_id)
+    if entry.state != State.STATE_DONE:
+        raise InputError("the study has no result; see `studies`")
+    console.check_out(arguments)
+    findings = decode_findings(
+        b"".join(path.read_bytes() for path in studies.result_paths(site, entry.key) if path.exists())
+    )
+    about = approvals.summary(site, entry) | {"counts_of": site.keyring.card.name}
+    console.deliver(Result(studies.body(site, entry.key).options, findings, about=about), arguments)
+
+
+@click.command("audit")
+@click.option("--expect", metavar="HASH", help="Also require an entry with this hash, noted at an earlier time.")
+@home
+@console.json_option
+def show_audit(expect: str | None, home: Path, as_json: bool) -> None:
+    """Verify the audit log's chain of hashes, and print it."""
+    from party import audit
+    from party.site import Site
+
+    entries = audit.verified_entries(Site(home).database)
+    if not entries or (expect and expect not in (entry["hash"] for entry in entries)):
+        raise InputError("the audit log lacks the expected entry: it was cut short or rewritten")
+    lines = []
+    for entry in entries:
+        facts = (f"{name}={value}" for name, value in list(entry.items())[3:-1] if value is not None)
+        lines.append(f"{entry['number']:>4} {entry['time']} {entry['event']}: {' '.join(facts)}")
+    console.answer(as_json, entries, [*lines, f"The chain is intact. Its last hash is {entries[-1]['hash']}."])
+
+
+COMMANDS = [list_studies, approve, reject, results, show_audit]

@@ -1,0 +1,100 @@
+"""site.toml: the daemon's settings and each data set's policy. An unknown key is an error."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from comine import limits
+from comine.errors import InputError
+from comine.files import write_whole
+from comine.transport.identity import split_address
+
+StudyMode = Literal["discover"]
+Positive = Annotated[int, Field(ge=1, le=limits.MAX_RECORDS)]
+
+
+def _address(text: str) -> str:
+    split_address(text)
+    return text
+
+
+Address = Annotated[str, AfterValidator(_address)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+class StandingApproval(_Section):
+    peer: str
+    analyst: str
+    modes: list[StudyMode]
+    counts: bool = False
+
+
+class Policy(_Section):
+    """Who may ask at all, and within which limits. Unset lists admit every trusted card."""
+
+    peers: list[str] | None = None
+    analysts: list[str] | None = None
+    modes: list[StudyMode] | None = None
+    counts: bool = True
+    min_count: Positive = 10
+    max_patterns: Positive = max(limits.DEFAULT_MAX_PATTERNS.values())
+    max_seconds: Positive = 6 * 3600
+    max_memory_mb: Positive = 8192
+    allow: list[StandingApproval] = []
+
+
+class Config(_Section):
+    format: Literal[1]
+    listen: Address
+    proxy: Annotated[str, Field(pattern=r"^http://\S+$")] | None = None
+    max_running: Annotated[int, Field(ge=1, le=64)] = 2
+    max_submissions_per_hour: Positive = 1000
+    datasets: dict[str, Policy] = {}
+
+    def policy(self, dataset: str) -> Policy:
+        return self.datasets.get(dataset) or Policy()
+
+
+def create_config(path: Path, listen: str) -> None:
+    write_whole(path, f'format = 1\nlisten = "{listen}"\n'.encode(), private=True)
+
+
+def read_config(path: Path) -> Config:
+    return _parse(path, path.read_bytes())
+
+
+def _parse(path: Path, content: bytes) -> Config:
+    try:
+        return Config.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+    except ValidationError as error:
+        raise explain(path, error) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def explain(path: Path, error: ValidationError) -> InputError:
+    problems = (
+        f"{'.'.join(map(str, each['loc']))}: {'unknown key' if each['type'] == 'extra_forbidden' else each['msg']}"
+        for each in error.errors()
+    )
+    return InputError(f"{path}: {'; '.join(problems)}")
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Any]:
+    """The document, to be changed in place. Comments survive, and an invalid result is never written."""
+    import tomlkit
+
+    read_config(path)
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    yield document
+    content = tomlkit.dumps(document).encode()
+    _parse(path, content)
+    write_whole(path, content, private=True)

@@ -1,0 +1,67 @@
+"""The site's SQLite database, which the daemon and the operator's commands use at the same time."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from comine.errors import InputError
+
+SCHEMA_VERSION = 1
+
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE datasets (
+    name TEXT NOT NULL, version INTEGER NOT NULL, digest TEXT NOT NULL, kind TEXT NOT NULL, columns TEXT NOT NULL,
+    records INTEGER NOT NULL, added REAL NOT NULL, current INTEGER NOT NULL, PRIMARY KEY (name, version)
+);
+CREATE TABLE studies (
+    analyst TEXT NOT NULL, id TEXT NOT NULL, dataset TEXT NOT NULL, version INTEGER, peer TEXT NOT NULL,
+    state INTEGER NOT NULL, failure INTEGER NOT NULL DEFAULT 0, approval TEXT, stats BLOB NOT NULL DEFAULT x'',
+    submitted REAL NOT NULL, started REAL, body BLOB NOT NULL, PRIMARY KEY (analyst, id)
+);
+CREATE INDEX studies_by_time ON studies (analyst, submitted);
+CREATE INDEX studies_by_state ON studies (state);
+CREATE TABLE audit (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, hash TEXT NOT NULL);
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        if not path.exists():
+            raise InputError(
+                f"{path} is missing; restore it from a backup, since it holds the ledger and the audit log"
+            )
+        # SQLite folds its journal back in whenever the last connection closes, so one stays open.
+        self._anchor = self._connect()
+        if (version := self._anchor.execute("PRAGMA user_version").fetchone()[0]) != SCHEMA_VERSION:
+            raise InputError(f"{path} has schema version {version}, and this comine reads {SCHEMA_VERSION}")
+
+    @staticmethod
+    def create(path: Path) -> None:
+        path.touch(0o600, exist_ok=False)
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(_SCHEMA)
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA synchronous = FULL")
+        return connection
+
+    def query(self, statement: str, *values: Any) -> list[sqlite3.Row]:
+        with closing(self._connect()) as connection:
+            return connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Exclusive among writers, and on the disk when the block ends. An error undoes it all."""
+        with closing(self._connect()) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("COMMIT")

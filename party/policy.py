@@ -1,0 +1,53 @@
+"""Whether a study may run here. The answer is worked out afresh, up to the moment that it starts."""
+
+from typing import NamedTuple
+
+from comine.errors import StudyError
+from comine.study import Study
+from comine.v1.study_pb2 import Failure
+from party import datasets, studies
+from party.config import Policy
+from party.site import Site
+
+
+class Ruling(NamedTuple):
+    dataset: datasets.Dataset
+    policy: Policy
+    approved_by: str | None
+
+
+def offers(policy: Policy, analyst: str) -> bool:
+    return policy.analysts is None or analyst in policy.analysts
+
+
+def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
+    """Raises StudyError, with the rule that refuses the study."""
+    name, peer_fingerprint = studies.sides(site, study)
+    peer = site.keyring.with_fingerprint(peer_fingerprint, "site")
+    analyst = site.keyring.with_fingerprint(study.analyst, "analyst")
+    if peer is None or analyst is None:
+        raise StudyError(Failure.FAILURE_UNKNOWN_PEER)
+    dataset, policy, options = datasets.current(site).get(name), site.config.policy(name), study.options
+    if dataset is None or not offers(policy, analyst.name):
+        raise StudyError(Failure.FAILURE_UNKNOWN_DATASET)
+    counts = options.reveal == "counts"
+    for broken, failure in (
+        (entry.version != dataset.version, Failure.FAILURE_DATA_CHANGED),
+        (
+            entry.approval and entry.approval != studies.approval_of(study.digest(), dataset),
+            Failure.FAILURE_DATA_CHANGED,
+        ),
+        (policy.peers is not None and peer.name not in policy.peers, Failure.FAILURE_POLICY_PEERS),
+        (policy.modes is not None and options.mode not in policy.modes, Failure.FAILURE_POLICY_MODES),
+        (counts and not policy.counts, Failure.FAILURE_POLICY_COUNTS),
+        (study.schema != dataset.schema, Failure.FAILURE_SCHEMA),
+        (options.min_count and options.min_count < policy.min_count, Failure.FAILURE_FLOOR),
+        (options.pattern_limit(dataset.schema.kind) > policy.max_patterns, Failure.FAILURE_POLICY_LIMIT),
+    ):
+        if broken:
+            raise StudyError(failure)
+    standing = any(
+        (rule.peer, rule.analyst) == (peer.name, analyst.name) and options.mode in rule.modes and rule.counts >= counts
+        for rule in policy.allow
+    )
+    return Ruling(dataset, policy, "the operator" if entry.approval else "a standing approval" if standing else None)
