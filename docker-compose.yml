@@ -28,6 +28,7 @@ services:
       context: .
       args:
         BASE_IMAGE: ${BASE_IMAGE:-python:3.11-slim}
+    attach: false  # or its exit would end the whole run
     user: root
     cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
     network_mode: none

@@ -179,6 +179,8 @@ def announce_card(keyring: "Keyring", as_json: bool) -> None:
 def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
     """Refuse before the work, rather than after it, an output folder that cannot take the result."""
     if (out := arguments["out"]) is None:
+        if arguments.get("occurrences"):
+            raise InputError("--occurrences needs --out")
         return
     for path in inputs:
         if path.resolve().parent == out.resolve() and path.stem in ("patterns", "rules"):
@@ -194,7 +196,11 @@ def deliver(result: "Result", arguments: dict[str, Any]) -> None:
     from comine.writers.summary import print_summary
 
     out = arguments["out"]
-    names = write_folder(result, out, arguments["data_format"]) if out else []
+    names = (
+        write_folder(result, out, arguments["data_format"], occurrences=arguments.get("occurrences", False))
+        if out
+        else []
+    )
     if arguments["as_json"]:
         return click.echo(json.dumps(describe(result) | {"files": names}))
     print_summary(result)

@@ -1,10 +1,12 @@
 """A study's answer as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from comine.lattice import Frequent, Prepared
 from comine.ragged import Array, Ragged
 from comine.study import Kind
 
@@ -21,19 +23,27 @@ class Findings:
     counts: Array | None = None
     verdicts: Array | None = None
 
-    def compact(self) -> "Findings":
-        """Without the rows that are neither kept nor part of a rule."""
-        needed = np.zeros(self.table.height + 1, bool)
-        needed[self.kept] = needed[-1] = True
-        if self.rules is not None:
+
+class Selection(NamedTuple):
+    """Patterns, with the rows of those to report and of each rule's whole, antecedent and consequent."""
+
+    frequent: Frequent
+    kept: Array
+    rules: Array | None
+
+    def compact(self) -> "Selection":
+        """Without the patterns that are neither kept nor part of a rule."""
+        needed = np.zeros(self.frequent.patterns.height, bool)
+        needed[self.kept] = True
+        if self.rules is not None and not needed.all():
             needed[self.rules] = True
         if needed.all():
             return self
         rows = (np.cumsum(needed) - 1).astype(np.int32)
-        return replace(
-            self,
-            table=self.table.where(needed[:-1]),
-            kept=rows[self.kept],
-            rules=None if self.rules is None else rows[self.rules],
-            counts=None if self.counts is None else self.counts[needed],
-        )
+        return Selection(self.frequent.where(needed), rows[self.kept], None if self.rules is None else rows[self.rules])
+
+    def findings(self, records: Prepared) -> Findings:
+        """With this site's counts."""
+        space, patterns, counts = self.frequent
+        counts = np.append(counts, len(records))
+        return Findings(records.kind, space.labels, space.spelled(patterns), self.kept, self.rules, counts)

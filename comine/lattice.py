@@ -1,20 +1,26 @@
 """The seams that let each protocol be written once, and closedness and maximality written over them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from comine.limits import COUNT_WIDTH
 from comine.ragged import Array, Ragged
-from comine.study import Keep, Kind, Options
+from comine.study import Keep, Kind, Options, Schema
 
 
 class Space(Protocol):
     """The public patterns over a list of keys (items or labelled edges). It never sees records."""
 
     @property
+    def keys(self) -> Sequence[str]: ...
+
+    @property
     def labels(self) -> Sequence[str]: ...
+
+    def spelled(self, patterns: Ragged) -> Ragged:
+        """Patterns in terms of `labels`, as `Findings` holds them."""
 
     def seeds(self) -> Ragged:
         """The smallest patterns: one for each key, in the keys' order."""
@@ -32,6 +38,9 @@ class Space(Protocol):
 class Counter(Protocol):
     def count(self, patterns: Ragged) -> Array:
         """This site's support of each pattern, as int64."""
+
+    def holders(self, patterns: Ragged) -> Iterator[Array]:
+        """For each pattern, the positions of the records that contain it."""
 
 
 class Judge(Protocol):
@@ -59,15 +68,14 @@ class Frequent(NamedTuple):
         return Frequent(self.space, self.patterns.where(wanted), self.counts[wanted])
 
 
-class Records(Protocol):
-    """One site's data set."""
+class Prepared(Protocol):
+    """One site's records under a study's conventions for labels and direction."""
 
     @property
     def kind(self) -> Kind: ...
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        """The public names of the columns that became items, if any."""
+    def columns(self) -> tuple[str, ...]: ...
 
     @property
     def ids(self) -> Sequence[str] | Array:
@@ -75,13 +83,10 @@ class Records(Protocol):
 
     def __len__(self) -> int: ...
 
-    def prepared(self, options: Options) -> Self:
-        """The records under a study's conventions for labels and direction. The methods below need this."""
-
     def vocabulary(self) -> dict[str, int]:
         """The support of each key that occurs."""
 
-    def catalog_keys(self, options: Options) -> list[str]:
+    def catalog_keys(self) -> list[str]:
         """Every key that the study's catalog allows, sorted. Depends on public values only."""
 
     def space(self, keys: Sequence[str]) -> Space: ...
@@ -89,10 +94,18 @@ class Records(Protocol):
     def counter(self, space: Space) -> Counter: ...
 
     def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
-        """Raises PatternLimitError rather than return more than `limit` patterns."""
+        """Raises PatternLimitError rather than return more than `limit` patterns. `max_size` is for "all" only."""
 
-    def holders(self, labels: Sequence[str], patterns: Ragged) -> Ragged:
-        """For each pattern, the positions of the records that contain it."""
+
+class Records(Protocol):
+    """A data set as it was read."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def __len__(self) -> int: ...
+
+    def prepared(self, options: Options) -> Prepared: ...
 
 
 class LocalJudge:

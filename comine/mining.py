@@ -3,37 +3,33 @@
 import numpy as np
 
 from comine.errors import PatternLimitError
-from comine.findings import Findings
+from comine.findings import Selection
 from comine.itemsets.rules import find_rules
-from comine.lattice import Frequent, Judge, LocalJudge, Records, condense
+from comine.lattice import Frequent, Judge, LocalJudge, Prepared, condense
 from comine.study import Options
 
 
-def mine_locally(records: Records, options: Options) -> Findings:
-    """Answer a question about prepared records."""
+def mine_locally(records: Prepared, options: Options) -> Selection:
     limit, threshold = options.pattern_limit(records.kind), options.threshold(len(records))
-    if options.top_k is None and options.min_confidence is None:
-        space, patterns, counts = records.mine(threshold, options.max_size, options.keep, limit)
-        kept = np.arange(patterns.height)
-        return Findings(records.kind, space.labels, patterns, kept, counts=np.append(counts, len(records)))
-    if options.top_k is None:
-        frequent = records.mine(threshold, options.max_size, "all", limit)
-    else:
+    if options.top_k is not None:
         frequent = _top(records, options.top_k, options.max_size, limit)
-    return conclude(records, frequent, options, LocalJudge())
+    elif options.min_confidence is None and options.max_size is None:  # the miner can prune for --keep as it goes
+        frequent = records.mine(threshold, None, options.keep, limit)
+        return Selection(frequent, np.arange(frequent.patterns.height), None)
+    else:
+        frequent = records.mine(threshold, options.max_size, "all", limit)
+    return select(frequent, options, LocalJudge())
 
 
-def conclude(records: Records, frequent: Frequent, options: Options, judge: Judge) -> Findings:
-    """From all the frequent patterns to those that were asked for and their rules, with this site's counts."""
+def select(frequent: Frequent, options: Options, judge: Judge) -> Selection:
+    """From all the frequent patterns to those that were asked for, and their rules."""
     rules = None
     if options.min_confidence is not None:
-        rules = find_rules(frequent, options.min_confidence, judge, options.pattern_limit(records.kind))
-    kept = np.flatnonzero(condense(frequent, options.keep, judge))
-    counts = np.append(frequent.counts, len(records))
-    return Findings(records.kind, frequent.space.labels, frequent.patterns, kept, rules, counts).compact()
+        rules = find_rules(frequent, options.min_confidence, judge, options.pattern_limit("itemsets"))
+    return Selection(frequent, np.flatnonzero(condense(frequent, options.keep, judge)), rules).compact()
 
 
-def descend(records: Records, enough: int, most: int, max_size: int | None) -> tuple[Frequent, int]:
+def descend(records: Prepared, enough: int, most: int, max_size: int | None) -> tuple[Frequent, int]:
     """Lower the threshold until `enough` patterns are frequent, or until one more step would pass `most`.
 
     Returns the frequent patterns and the threshold. No attempt enumerates more than `most` patterns.
@@ -49,7 +45,7 @@ def descend(records: Records, enough: int, most: int, max_size: int | None) -> t
     return frequent, threshold
 
 
-def _top(records: Records, k: int, max_size: int | None, limit: int) -> Frequent:
+def _top(records: Prepared, k: int, max_size: int | None, limit: int) -> Frequent:
     frequent, threshold = descend(records, k, min(4 * k + 1000, limit), max_size)
     if frequent.patterns.height < k and threshold > 1:  # a great many ties
         frequent = records.mine(threshold - 1, max_size, "all", limit)

@@ -68,8 +68,8 @@ class Ragged(NamedTuple):
         lengths = self.lengths
         return Ragged.from_lengths(self.values[np.repeat(wanted, lengths)], lengths[wanted])
 
-    def split(self, flat: Sequence[Any]) -> list[Any]:
-        """Cut a list or a tuple with an entry for each value into rows."""
+    def split(self, flat: Sequence[Any] | Array) -> list[Any]:
+        """Cut a sequence with an entry for each value into rows."""
         return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
 

@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
+from comine.errors import InputError
 from comine.findings import Findings
-from comine.lattice import Records
+from comine.lattice import Counter, Frequent, Prepared
 from comine.ragged import Array, batches
 from comine.study import Options
 
@@ -74,6 +75,26 @@ class Rows(Sequence[Row]):
         return f"<{self._length:,} rows: {', '.join(map(repr, self[:3]))}{', …' * (self._length > 3)}>"
 
 
+@dataclass(frozen=True)
+class Locator:
+    """Finds the local records that contain the rows of a table of findings."""
+
+    records: Prepared
+    frequent: Frequent
+
+    @cached_property
+    def _counter(self) -> Counter:
+        return self.records.counter(self.frequent.space)
+
+    @cached_property
+    def _ids(self) -> Array:
+        return np.array(self.records.ids, object)
+
+    def ids(self, rows: Array) -> Iterator[list[str]]:
+        for holders in self._counter.holders(self.frequent.patterns.take(rows)):
+            yield list(map(str, self._ids[holders].tolist()))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """What a study found.
@@ -85,7 +106,7 @@ class Result:
     findings: Findings
     stats: dict[str, float] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
-    source: Records | None = None
+    locator: Locator | None = None
 
     def __repr__(self) -> str:
         return f"<Result: {len(self.patterns):,} patterns, {len(self.rules):,} rules>"
@@ -106,6 +127,19 @@ class Result:
     def records(self) -> int | None:
         """The number of records, if the study reveals it."""
         return None if self.findings.counts is None else int(self.findings.counts[-1])
+
+    def occurrences(self, pattern: int) -> list[str]:
+        """The ids of the records that contain `patterns[pattern]`. Only `mine` knows them.
+
+        A record with no id of its own goes by its line in the file, or by its position in a list.
+        """
+        return next(self.all_occurrences(np.array([range(self.size("patterns"))[pattern]])))
+
+    def all_occurrences(self, positions: Array | None = None) -> Iterator[list[str]]:
+        if self.locator is None:
+            raise InputError("only a result of `mine` knows where its patterns occur")
+        positions = np.arange(self.size("patterns")) if positions is None else positions
+        return self.locator.ids(self.table_rows("patterns", positions)[:, 0])
 
     def size(self, part: Part) -> int:
         return len(self.findings.kept if part == "patterns" else self._rule_rows)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
@@ -103,12 +103,16 @@ class Options:
             return tuple(sorted(set(value)))
         return value
 
-    def check_kind(self, kind: Kind) -> None:
-        """Refuse the options that mean nothing for this kind of data."""
+    def suited_to(self, schema: "Schema") -> "Options":
+        """Refuse the options that mean nothing for the data, and take its direction if it has one."""
+        kind = schema.kind
+        if self.directed and schema.directed is False:
+            raise InputError("--directed has no meaning here: the edges of this data have no direction")
         if kind == "graphs" and self.min_confidence is not None:
             raise InputError("--min-confidence asks for rules, which need itemsets, but the data holds graphs")
         if kind == "itemsets" and (self.directed or self.ignore_edge_labels):
             raise InputError("--directed and --ignore-edge-labels need graphs, but the data holds itemsets")
+        return replace(self, directed=True) if schema.directed else self
 
     def threshold(self, records: int) -> int:
         """The least count that is frequent among so many records."""
@@ -133,9 +137,11 @@ class Schema(NamedTuple):
 
     kind: Kind
     columns: tuple[str, ...]
+    directed: bool | None = None  # None if a study may choose
 
     def __str__(self) -> str:
-        return f"{self.kind} from the columns {', '.join(self.columns)}" if self.columns else self.kind
+        kind = {True: "directed ", False: "undirected ", None: ""}[self.directed] + self.kind
+        return f"{kind} from the columns {', '.join(self.columns)}" if self.columns else kind
 
 
 @dataclass(frozen=True)
@@ -159,7 +165,7 @@ class Study:
             raise InputError("a study names each site by its fingerprint, with the name of a data set")
         if self.options.mode == "mine":
             raise InputError("a study of two sites needs a --mode")
-        self.options.check_kind(self.schema.kind)
+        object.__setattr__(self, "options", self.options.suited_to(self.schema))
 
     def digest(self) -> bytes:
         body = [self.id, self.analyst, self.sites, self.options.plain(), self.schema]

@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError
 
 from comine.errors import InputError, SiteError
 from comine.findings import Findings
-from comine.ragged import Array, Ragged
+from comine.ragged import Array, Ragged, ranges
 from comine.study import Kind, Options, Participant, Schema, Study
 from comine.v1 import result_pb2, study_pb2
 
@@ -33,11 +33,11 @@ def _kind(message: study_pb2.Schema | result_pb2.Findings) -> Kind:
 
 
 def encode_schema(schema: Schema) -> study_pb2.Schema:
-    return study_pb2.Schema(kind=_KINDS[schema.kind], columns=schema.columns)
+    return study_pb2.Schema(kind=_KINDS[schema.kind], columns=schema.columns, directed=schema.directed)
 
 
 def decode_schema(message: study_pb2.Schema) -> Schema:
-    return Schema(_kind(message), tuple(message.columns))
+    return Schema(_kind(message), tuple(message.columns), message.directed if message.HasField("directed") else None)
 
 
 def encode_study(study: Study) -> study_pb2.Study:
@@ -116,8 +116,21 @@ def _is_whole(findings: Findings) -> bool:
     return (
         table.offsets[-1] == len(table.values)
         and below(table.lengths - 1, len(table.values))
-        and (findings.kind != "itemsets" or below(table.values, len(findings.labels)))
+        and (below(table.values, len(findings.labels)) if findings.kind == "itemsets" else _are_graphs(findings))
         and below(findings.kept, table.height)
         and below(findings.rules, table.height)
         and (findings.counts is None or len(findings.counts) == table.height + 1)
+    )
+
+
+def _are_graphs(findings: Findings) -> bool:
+    table = findings.table
+    orders = table.values[table.offsets[:-1]].astype(np.int64)
+    edge_values = table.lengths - 1 - orders
+    if (orders < 1).any() or (edge_values < 3).any() or (edge_values % 3).any() or (table.values < 0).any():
+        return False
+    edges = table.values[ranges(table.offsets[:-1] + 1 + orders, edge_values)].reshape(-1, 3)
+    labels = np.append(table.values[ranges(table.offsets[:-1] + 1, orders)], edges[:, 2])
+    return bool(
+        (labels < len(findings.labels)).all() and (edges[:, :2] < np.repeat(orders, edge_values // 3)[:, None]).all()
     )

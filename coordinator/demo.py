@@ -25,6 +25,12 @@ _ACTS = [
         "incidents",
         {"min_support": "2%", "min_confidence": "0.7", "keep": "maximal", "reveal": "counts"},
     ),
+    _Act(
+        "pathways",
+        "Two hospitals find their joint care pathways",
+        "pathways",
+        {"min_support": "5%", "directed": True, "keep": "maximal", "reveal": "counts"},
+    ),
 ]
 
 
@@ -35,7 +41,10 @@ def generate(folder: Path) -> dict[str, dict[str, list[str]]]:
     for site in SITES:
         incidents = folder / f"synthetic-incidents-{site}.csv"
         synthetic.write_incidents(incidents, north=site == "north")
-        datasets[site] = {"incidents": [str(incidents), "--columns", ",".join(synthetic.INCIDENT_COLUMNS)]}
+        pathways = folder / f"synthetic-pathways-{site}.gspan"
+        synthetic.write_pathways(pathways, north=site == "north")
+        columns = ",".join(synthetic.INCIDENT_COLUMNS)
+        datasets[site] = {"incidents": [str(incidents), "--columns", columns], "pathways": [str(pathways)]}
     return datasets
 
 

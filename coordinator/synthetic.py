@@ -1,6 +1,7 @@
 """Made-up records for the demo. No row describes a real incident, place or person."""
 
 import csv
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
@@ -35,3 +36,32 @@ def write_incidents(path: Path, *, north: bool) -> None:
             day = "weekend" if random.random() < (0.75 if premise == "bar" else 0.27) else "weekday"
             outcome = "arrest" if random.random() < (0.7 if offence in ("shoplifting", "assault") else 0.15) else "open"
             writer.writerow([f"S{number}", offence, premise, time, day, outcome])
+
+
+# The steps that can follow each step of a stay, with their weights.
+_NEXT_STEPS = {
+    "arrival": {"triage": 1},
+    "triage": {"blood test": 5, "x-ray": 3, "discharge": 1},
+    "blood test": {"ward": 4, "scan": 3, "blood test": 1, "discharge": 2},
+    "x-ray": {"cast": 5, "surgery": 2, "discharge": 1},
+    "scan": {"surgery": 3, "ward": 3},
+    "cast": {"discharge": 1},
+    "surgery": {"recovery": 1},
+    "recovery": {"ward": 1},
+    "ward": {"discharge": 5, "blood test": 2},
+}
+
+
+def write_pathways(path: Path, *, north: bool) -> None:
+    """A directed graph for each stay, with an edge where one step directly follows another."""
+    random = Random(2 + north)
+    with path.open("w") as file:
+        file.write("# Synthetic care pathways\n")
+        for stay in range(15000 if north else 10000):
+            steps = ["arrival"]
+            while choices := _NEXT_STEPS.get(steps[-1]):
+                steps += random.choices(list(choices), list(choices.values()))
+            numbers = {step: number for number, step in enumerate(dict.fromkeys(steps))}
+            file.write(f"t # {stay}\n")
+            file.writelines(f"v {number} {step}\n" for step, number in numbers.items())
+            file.writelines(f"e {numbers[step]} {numbers[following]}\n" for step, following in pairwise(steps))

@@ -14,7 +14,7 @@ _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE datasets (
-    name TEXT NOT NULL, version INTEGER NOT NULL, digest TEXT NOT NULL, kind TEXT NOT NULL, columns TEXT NOT NULL,
+    name TEXT NOT NULL, version INTEGER NOT NULL, digest TEXT NOT NULL, schema BLOB NOT NULL,
     records INTEGER NOT NULL, added REAL NOT NULL, current INTEGER NOT NULL, PRIMARY KEY (name, version)
 );
 CREATE TABLE studies (

@@ -1,12 +1,13 @@
 """The register of a site's data sets. Adding under a known name makes a new version."""
 
-import json
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 from comine.errors import InputError
 from comine.study import Schema
+from comine.v1 import study_pb2
+from comine.wire import decode_schema, encode_schema
 from party import audit
 from party.site import Site
 
@@ -30,7 +31,7 @@ def current(site: Site) -> dict[str, Dataset]:
             row["name"],
             row["version"],
             row["digest"],
-            Schema(row["kind"], tuple(json.loads(row["columns"]))),
+            decode_schema(study_pb2.Schema.FromString(row["schema"])),
             row["records"],
             snapshot_path(site, row["digest"]),
         )
@@ -51,8 +52,8 @@ def register(site: Site, name: str, draft: Path, digest: str, schema: Schema, re
         draft.replace(snapshot_path(site, digest))
         (version,) = transaction.execute("SELECT count(*) + 1 FROM datasets WHERE name = ?", (name,)).fetchone()
         transaction.execute("UPDATE datasets SET current = 0 WHERE name = ?", (name,))
-        values = (name, version, digest, schema.kind, json.dumps(schema.columns), records, time.time())
-        transaction.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, 1)", values)
+        values = (name, version, digest, encode_schema(schema).SerializeToString(), records, time.time())
+        transaction.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, 1)", values)
         audit.record(transaction, "data added", by=audit.operator(), dataset=name, version=version, digest=digest)
     _delete_unused(site)
     return named(site, name)

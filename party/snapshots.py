@@ -13,19 +13,19 @@ import numpy as np
 
 from comine import limits
 from comine.errors import InputError, StudyError
+from comine.graphs.collection import Graphs
 from comine.itemsets.transactions import Transactions
-from comine.labels import fold
 from comine.lattice import Records
 from comine.ragged import Ragged
 from comine.readers.source import Notes
 from comine.readers.table import excerpt
-from comine.study import NAME, Options, Schema
+from comine.study import NAME, Options
 from comine.v1.study_pb2 import Failure
 from party import datasets
 from party.site import Site
 
 SNAPSHOT_FORMAT = 1
-_CLASSES: dict[str, Any] = {"itemsets": Transactions}
+_CLASSES: dict[str, Any] = {"itemsets": Transactions, "graphs": Graphs}
 
 
 def add(site: Site, name: str, records: Records, notes: Notes) -> datasets.Dataset:
@@ -39,8 +39,7 @@ def add(site: Site, name: str, records: Records, notes: Notes) -> datasets.Datas
             file.seek(0)
             digest = hashlib.file_digest(file, "sha256").hexdigest()
             os.fsync(file.fileno())
-        schema = Schema(records.kind, tuple(sorted(map(fold, records.columns))))
-        return datasets.register(site, name, draft, digest, schema, len(records))
+        return datasets.register(site, name, draft, digest, records.schema, len(records))
 
 
 def _check_limits(records: Records) -> None:
@@ -57,7 +56,7 @@ def _check_limits(records: Records) -> None:
 def _write(file: IO[bytes], records: Records, notes: Notes) -> None:
     arrays: dict[str, Any] = {}
     plain = {}
-    for field in fields(_CLASSES[records.kind]):
+    for field in fields(_CLASSES[records.schema.kind]):
         value = getattr(records, field.name)
         if isinstance(value, Ragged):
             arrays |= {f"{field.name}.values": value.values, f"{field.name}.offsets": value.offsets}
@@ -66,7 +65,7 @@ def _write(file: IO[bytes], records: Records, notes: Notes) -> None:
         else:
             plain[field.name] = value
     noted = vars(notes)
-    about = {"format": SNAPSHOT_FORMAT, "kind": records.kind, "fields": plain, "notes": noted}
+    about = {"format": SNAPSHOT_FORMAT, "kind": records.schema.kind, "fields": plain, "notes": noted}
     np.savez(file, allow_pickle=False, about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
 
 

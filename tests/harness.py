@@ -64,7 +64,7 @@ class View:
 
 def views(a, b, floors=(1, 1), **options):
     data = [transactions(site) if isinstance(site, list) else site for site in (a, b)]
-    study = study_of(data[0].kind, **options)
+    study = study_of(data[0].schema.kind, **options)
 
     def site(channel):
         view = channel.carrier = View(channel.carrier)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import comine
 from comine.errors import InputError, PatternLimitError
+from comine.itemsets.space import ItemsetSpace
 from comine.ragged import Ragged
 from comine.study import Options
 
@@ -44,13 +45,13 @@ def test_the_counter_answers_any_batch_in_any_order(rows, batch, in_order):
 @given(st.integers(1, 4), st.data())
 def test_candidates_are_the_sets_whose_parents_are_all_accepted(size, data):
     level = sorted(data.draw(st.sets(st.sampled_from(list(combinations(range(7), size))), min_size=1)))
-    batches = transactions([["a"]]).space("abcdefg").extend(Ragged.from_lists(level))
+    batches = ItemsetSpace("abcdefg").extend(Ragged.from_lists(level))
     found = [tuple(row) for batch in batches for row in batch.split(batch.values.tolist())]
     assert found == [each for each in combinations(range(7), size + 1) if set(combinations(each, size)) <= set(level)]
 
 
 def test_candidates_come_in_bounded_batches():
-    space = transactions([["a"]]).space(range(1500))
+    space = ItemsetSpace(range(1500))
     batches = list(space.extend(space.seeds()))
     assert sum(batch.height for batch in batches) == 1500 * 1499 // 2
     assert max(batch.height for batch in batches) < 2**20

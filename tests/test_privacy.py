@@ -6,8 +6,10 @@ import leaks
 import numpy as np
 import oracles
 import pytest
+from graph_oracle import records
 from harness import views
 
+from comine.graphs.space import edge_key
 from comine.protocols import discover, session
 from comine.secure import alignment, cipher, comparison, gates
 from comine.v1.peer_pb2 import Step
@@ -136,3 +138,38 @@ def test_a_leaky_variant_is_caught(monkeypatch, variant, leak):
     variant(monkeypatch)
     with pytest.raises(AssertionError, match=f"^{leak}"):
         audit(monkeypatch, own_is_a=True)
+
+
+TRIANGLE = (["ward-one", "ward-two", "ward-six"], [(0, 1, "moved-to"), (1, 2, "moved-to"), (2, 0, "moved-to")])
+PATH = (TRIANGLE[0], TRIANGLE[1][:2])
+GRAPH_PEERS = [
+    [TRIANGLE, PATH, (["ward-one", "peer-secret"], [(0, 1, "moved-to")])],
+    [TRIANGLE] * 9 + [PATH] * 2 + [([f"peer-secret-{index}", "ward-two"], [(0, 1, "")]) for index in range(8)],
+]
+
+
+def audit_graphs(monkeypatch, own_is_a):
+    leaks.record_openings(monkeypatch)
+    own, question = records([TRIANGLE, TRIANGLE, PATH]), {"min_support": "0.4", "keep": "closed", "directed": True}
+    seen = [views(*[own, records(peer)][:: 1 if own_is_a else -1], **question)[not own_is_a] for peer in GRAPH_PEERS]
+    leaks.check_same_shape(*seen)
+    # The floor; three edges; three paths among nine pairs of edges; the cycle but no open path around it; and,
+    # of the six patterns that can be extended, all but one path not closed.
+    expected = [[False] * no + [True] * yes for no, yes in ((1, 0), (506, 3), (6, 3), (3, 1), (1, 5))]
+    for view in seen:
+        secret = edge_key("ward-one", "moved-to", "peer-secret")
+        leaks.check_no_trace(view, ["peer-secret", secret], ["ward-one", edge_key("ward-one", "moved-to", "ward-two")])
+        assert [sorted(batch) for batch in view.opened] == expected, "opened"
+        leaks.check_masked(view)
+
+
+@pytest.mark.parametrize("own_is_a", [True, False])
+def test_graphs_show_only_the_stated_leakage(monkeypatch, own_is_a):
+    audit_graphs(monkeypatch, own_is_a)
+
+
+@pytest.mark.parametrize(("variant", "leak"), [(unpadded_lists, "lengths"), (single_closedness_bits, "opened")])
+def test_a_leaky_variant_is_caught_on_graphs(monkeypatch, variant, leak):
+    variant(monkeypatch)
+    with pytest.raises(AssertionError, match=f"^{leak}"):
+        audit_graphs(monkeypatch, own_is_a=True)

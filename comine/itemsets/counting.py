@@ -1,8 +1,11 @@
 """FP-growth guided by candidates: it follows only the branches of their trie."""
 
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 
-from comine.itemsets.fptree import COUNT, Scratch, Tree, project, scratch_for, weigh
+from comine.itemsets.fptree import COUNT, Scratch, Tree, build, project, scratch_for, weigh
 from comine.kernel import kernel, leaf, sort_span
 from comine.ragged import Array, Ragged
 
@@ -10,11 +13,24 @@ from comine.ragged import Array, Ragged
 class TreeCounter:
     """Counts itemsets in any order. Neighbours with a common prefix share its projection, so sorted is fastest."""
 
-    def __init__(self, root: Tree) -> None:
-        self._root = root
+    def __init__(self, records: Ragged, names: Array, items: int) -> None:
+        self._records, self._names, self._root = records, names, build(records, names, items)
 
     def count(self, patterns: Ragged) -> Array:
         return _count(self._root, patterns)
+
+    def holders(self, patterns: Ragged) -> Iterator[Array]:
+        postings = self._postings
+        for pattern in patterns.split(patterns.values.tolist()):
+            found, *others = sorted(map(postings.row, pattern), key=len)
+            for records in others:
+                found = found[records.take(np.searchsorted(records, found), mode="clip") == found]
+            yield found
+
+    @cached_property
+    def _postings(self) -> Ragged:
+        items = self._names[self._records.values]
+        return Ragged.grouped(items[items >= 0], self._records.owners[items >= 0], len(self._root.header))
 
 
 @kernel

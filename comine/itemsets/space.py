@@ -14,10 +14,17 @@ _WITNESSES = 64
 
 
 class ItemsetSpace(NamedTuple):
-    labels: Sequence[str]
+    keys: Sequence[str]
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.keys
+
+    def spelled(self, patterns: Ragged) -> Ragged:
+        return patterns
 
     def seeds(self) -> Ragged:
-        return Ragged.from_matrix(np.arange(len(self.labels))[:, None])
+        return Ragged.from_matrix(np.arange(len(self.keys))[:, None])
 
     def extend(self, level: Ragged) -> Iterator[Ragged]:
         """Apriori's join and prune (Agrawal and Srikant, 1994). `level` must be in dictionary order."""

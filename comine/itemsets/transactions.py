@@ -1,7 +1,7 @@
 """A data set of baskets, and the way into each itemset algorithm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,24 +9,23 @@ import numpy as np
 from comine.itemsets.condensed import condensed_itemsets
 from comine.itemsets.counting import TreeCounter
 from comine.itemsets.fpgrowth import all_itemsets
-from comine.itemsets.fptree import Tree, build
+from comine.itemsets.fptree import build
 from comine.itemsets.space import ItemsetSpace
 from comine.kernel import kernel
 from comine.labels import clean, fold, numbers_in, relabel
-from comine.lattice import Frequent, LocalJudge, Space, condense
+from comine.lattice import Frequent, Space
 from comine.ragged import Array, Ragged
-from comine.study import Keep, Kind, Options
+from comine.study import Keep, Kind, Options, Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Transactions:
-    """Implements `lattice.Records`. Until `prepared`, labels are as written and a row may repeat an item."""
+    """Implements `lattice.Records`. Labels are as they were written, and a row may repeat an item."""
 
-    kind: ClassVar[Kind] = "itemsets"
     labels: Sequence[str]
     rows: Ragged
     ids: Sequence[str] | Array
-    columns: tuple[str, ...] = ()
+    columns: Sequence[str] = ()
 
     def __len__(self) -> int:
         return self.rows.height
@@ -34,71 +33,66 @@ class Transactions:
     def __repr__(self) -> str:
         return f"<Transactions: {len(self):,} records, {len(self.labels):,} labels>"
 
-    def prepared(self, options: Options) -> "Transactions":
+    @property
+    def schema(self) -> Schema:
+        return Schema("itemsets", tuple(sorted(map(fold, self.columns))))
+
+    def prepared(self, options: Options) -> "Baskets":
+        return Baskets(self, options)
+
+
+class Baskets:
+    """Implements `lattice.Prepared`: rows of distinct items."""
+
+    kind: ClassVar[Kind] = "itemsets"
+
+    def __init__(self, transactions: Transactions, options: Options) -> None:
         convention = clean if options.exact_labels else fold
-        allowed = None if options.catalog is None else set(self.catalog_keys(options))
-        labels, numbers = relabel(
-            self.labels, convention, lambda label: bool(label) and (not allowed or label in allowed)
-        )
-        rows = _distinct(self.rows, numbers, len(labels))
-        return replace(self, labels=labels, rows=rows, columns=tuple(sorted(map(convention, self.columns))))
+        self._catalog = set(map(convention, options.catalog or ())) - {""}
+        wanted = bool if options.catalog is None else self._catalog.__contains__
+        self._labels, numbers = relabel(transactions.labels, convention, wanted)
+        self._rows, self._supports = _distinct(transactions.rows, numbers, len(self._labels))
+        self.ids, self.columns = transactions.ids, tuple(sorted(map(convention, transactions.columns)))
+
+    def __len__(self) -> int:
+        return self._rows.height
 
     def vocabulary(self) -> dict[str, int]:
-        supports = _supports(self.rows, len(self.labels)).tolist()
-        return {label: support for label, support in zip(self.labels, supports, strict=True) if support}
+        return {label: support for label, support in zip(self._labels, self._supports.tolist(), strict=True) if support}
 
-    def catalog_keys(self, options: Options) -> list[str]:
-        return sorted(set(map(clean if options.exact_labels else fold, options.catalog or ())) - {""})
+    def catalog_keys(self) -> list[str]:
+        return sorted(self._catalog)
 
     def space(self, keys: Sequence[str]) -> ItemsetSpace:
         return ItemsetSpace(keys)
 
     def counter(self, space: Space) -> TreeCounter:
-        return TreeCounter(self._tree(space.labels))
+        return TreeCounter(self._rows, numbers_in(space.keys, self._labels), len(space.keys))
 
     def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
-        supports = _supports(self.rows, len(self.labels))
-        rising = np.argsort(supports, kind="stable")[np.count_nonzero(supports < min_count) :]
-        space = ItemsetSpace([self.labels[item] for item in rising.tolist()])
-        root = self._tree(space.labels)
-        if keep != "all" and max_size is None:
-            return Frequent(space, *condensed_itemsets(root, min_count, keep == "maximal", limit))
-        frequent = Frequent(space, *all_itemsets(root, min_count, max_size or len(rising), limit))
-        return frequent if keep == "all" else frequent.where(condense(frequent, keep, LocalJudge()))
-
-    def holders(self, labels: Sequence[str], patterns: Ragged) -> Ragged:
-        items = numbers_in(labels, self.labels)[self.rows.values]
-        postings = Ragged.grouped(items[items >= 0], self.rows.owners[items >= 0], len(labels))
-        found = []
-        for pattern in patterns.split(patterns.values.tolist()):
-            rarest, *others = sorted(map(postings.row, pattern), key=len)
-            for records in others:
-                rarest = rarest[records.take(np.searchsorted(records, rarest), mode="clip") == rarest]
-            found.append(rarest)
-        return Ragged.from_lengths(np.concatenate([items[:0], *found]), [len(records) for records in found])
-
-    def _tree(self, labels: Sequence[str]) -> Tree:
-        return build(self.rows, numbers_in(labels, self.labels), len(labels))
+        rising = np.argsort(self._supports, kind="stable")[np.count_nonzero(self._supports < min_count) :]
+        names = np.full(len(self._labels), -1, np.int32)
+        names[rising] = np.arange(len(rising))
+        space, root = (
+            ItemsetSpace([self._labels[item] for item in rising.tolist()]),
+            build(self._rows, names, len(rising)),
+        )
+        if keep == "all":
+            return Frequent(space, *all_itemsets(root, min_count, max_size or len(rising), limit))
+        return Frequent(space, *condensed_itemsets(root, min_count, keep == "maximal", limit))
 
 
 @kernel
-def _distinct(rows: Ragged, numbers: Array, items: int) -> Ragged:
-    """Renumber the items, and drop repeats and those numbered -1."""
+def _distinct(rows: Ragged, numbers: Array, items: int) -> tuple[Ragged, Array]:
+    """Renumber the items, and drop repeats and those numbered -1. Also returns each item's support."""
     values, offsets = np.empty_like(rows.values), np.zeros_like(rows.offsets)
-    last_row, end = np.zeros(items, np.int64), 0
+    last_row, supports, end = np.zeros(items, np.int64), np.zeros(items, np.int64), 0
     for row in range(1, len(offsets)):
         for position in range(rows.offsets[row - 1], rows.offsets[row]):
             item = numbers[rows.values[position]]
             if item >= 0 and last_row[item] != row:
                 last_row[item], values[end] = row, item
+                supports[item] += 1
                 end += 1
         offsets[row] = end
-    return Ragged(values[:end], offsets)
-
-
-@kernel
-def _supports(rows: Ragged, items: int) -> Array:
-    supports = np.zeros(items, np.int64)
-    for item in rows.values:
-        supports[item] += 1
-    return supports
+    return Ragged(values[:end], offsets), supports

@@ -9,7 +9,7 @@ import numpy as np
 
 from comine.errors import PatternLimitError
 from comine.lattice import Counter, Frequent
-from comine.mining import conclude
+from comine.mining import select
 from comine.protocols.session import Outcome, Session
 from comine.protocols.vocabulary import frequent_keys
 from comine.ragged import Ragged
@@ -30,7 +30,7 @@ def discover(session: Session) -> Outcome:
         levels.append(_next_level(session, counter, levels))
 
     session.report("concluding")
-    own = conclude(records, Frequent.joined(space, levels), options, session.comparator)
+    own = select(Frequent.joined(space, levels), options, session.comparator).findings(records)
     if own.counts is not None and options.reveal == "counts":
         return Outcome(own, replace(own, counts=share_of_sum(session.channel, own.counts)))
     return Outcome(own, replace(own, counts=None))

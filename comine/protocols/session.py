@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 from comine.channel import Channel
 from comine.errors import ProtocolError, StudyError
 from comine.findings import Findings
-from comine.lattice import Records
+from comine.lattice import Prepared
 from comine.limits import COUNT_WIDTH, MAX_RECORDS
 from comine.ragged import Array
 from comine.secure.comparison import Comparator
@@ -33,7 +33,7 @@ class Session:
     """One site's side of one study. `report` takes lines of progress, which must hold public values only."""
 
     def __init__(
-        self, channel: Channel, study: Study, records: Records, floor: int, report: Callable[[str], None]
+        self, channel: Channel, study: Study, records: Prepared, floor: int, report: Callable[[str], None]
     ) -> None:
         self.channel, self.options, self.records, self.report = channel, study.options, records, report
         self._digest = study.digest()

@@ -20,7 +20,7 @@ def frequent_keys(session: Session) -> tuple[list[str], Array]:
     if session.options.catalog is None:
         keys = _align_and_name(session, supports)
     else:
-        listed = session.records.catalog_keys(session.options)
+        listed = session.records.catalog_keys()
         counts = np.array([supports.get(key, 0) for key in listed], np.int64)
         keys = [listed[index] for index in np.flatnonzero(session.comparator.open(session.frequent(counts)))]
     return keys, np.array([supports.get(key, 0) for key in keys], np.int64)

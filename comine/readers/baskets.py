@@ -1,7 +1,8 @@
 """Transactions from rows of items, and from the long, table and one-hot layouts."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,43 +11,40 @@ from comine.itemsets.transactions import Transactions
 from comine.labels import fold, numbering
 from comine.ragged import Array, Ragged
 from comine.readers.source import Source
-from comine.readers.table import Table, cell_cleaner, excerpt
+from comine.readers.table import Column, Table, cell_cleaner, excerpt
+from comine.readers.tokens import read_words
 
 _TRUTHS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 
 
-def from_rows(source: Source, rows: Iterable[tuple[int, Iterable[str]]]) -> Transactions:
-    numbers: dict[str, int] = numbering()
+def from_rows(source: Source, rows: Iterable[tuple[int, Iterable[Any]]]) -> Transactions:
+    """Items need not be text. None and NaN are no items."""
+    numbers: dict[Any, int] = numbering()
     values, offsets, lines = array("i"), array("q", [0]), array("q")
     number = numbers.__getitem__
     for line, items in rows:
         values.extend(map(number, items))
         offsets.append(len(values))
         lines.append(line)
-    labels = list(map(cell_cleaner(source), numbers))
+    cleaner = cell_cleaner(source)
+    labels = [cleaner("" if item is None or item != item else str(item)) for item in numbers]
     return Transactions(labels, Ragged(np.array(values, np.int32), np.array(offsets)), np.array(lines))
 
 
 def read_dat(source: Source) -> Transactions:
     """Space-separated baskets. SPMF's `@` lines are no records, and its -1 and -2 separators are no items."""
-    transactions = from_rows(source, _split_lines(source))
-    if source.options.delimiter is None and len(transactions):
-        separated = np.array([any(mark in label for mark in ",;") for label in transactions.labels])
-        firsts = transactions.rows.values[transactions.rows.offsets[:-1]]
-        if 2 * separated[firsts].sum() > len(transactions):
-            raise source.error("its items seem to be separated by commas or semicolons, not spaces; give --delimiter")
-    return transactions
-
-
-def _split_lines(source: Source) -> Iterator[tuple[int, list[str]]]:
-    delimiter = None if source.options.delimiter == " " else source.options.delimiter
-    for line, text in enumerate(source.lines(), 1):
-        if text.isspace() or text.startswith(("@CONVERTED_FROM_", "@ITEM=")):
-            continue
-        items = text.split(delimiter)
-        if items[-1] in ("-1", "-2"):
-            items = [item for item in items if item not in ("-1", "-2")]
-        yield line, items
+    words, rows, lines = read_words(source, {})
+    column = Column(words, rows.values[rows.offsets[:-1]])
+    if (headers := column.test(lambda word: word.startswith(("@CONVERTED_FROM_", "@ITEM=")))).any():
+        rows, lines = rows.where(~headers), lines[~headers]
+    separated = column.test(lambda word: "," in word or ";" in word)[~headers]
+    if source.options.delimiter is None and separated.sum() > (rows.lengths[~separated] > 1).sum():
+        problem = "the items seem to be separated by commas or semicolons; give --delimiter, or --delimiter ' ' if not"
+        raise source.error(problem, lines[separated.argmax()])
+    labels = list(map(cell_cleaner(source), words))
+    if Column(words, rows.values[rows.offsets[1:] - 1]).test(lambda word: word in ("-1", "-2")).all():
+        labels = ["" if label in ("-1", "-2") else label for label in labels]
+    return Transactions(labels, rows, lines)
 
 
 def from_long(table: Table) -> Transactions:

@@ -9,6 +9,7 @@ from comine.lattice import Records
 from comine.limits import MAX_RECORDS
 from comine.readers import baskets
 from comine.readers.grid import delimited_rows, read_grid
+from comine.readers.gspan import read_gspan
 from comine.readers.options import LAYOUTS
 from comine.readers.source import Source
 from comine.readers.table import Table, excerpt
@@ -36,7 +37,11 @@ def checked(source: Source, records: Records) -> Records:
 
 def _read_text(source: Source) -> Records:
     """A .txt file holds space-separated baskets, unless a layout says that it is a table."""
-    return baskets.read_dat(source) if source.options.layout in (None, "baskets") else _read_delimited(source)
+    if source.options.layout not in (None, "baskets"):
+        return _read_delimited(source)
+    if source.options.delimiter in (None, " "):
+        return baskets.read_dat(source)
+    return baskets.from_rows(source, delimited_rows(source, ()))
 
 
 def _read_delimited(source: Source) -> Records:
@@ -66,6 +71,8 @@ def _no_layout(source: Source, first_rows: list[str]) -> InputError:
 _READERS: dict[str, Callable[[Source], Records]] = {
     ".dat": _read_text,
     ".txt": _read_text,
+    ".gspan": read_gspan,
+    ".lg": read_gspan,
     ".csv": _read_delimited,
     ".tsv": _read_delimited,
 }

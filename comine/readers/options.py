@@ -24,6 +24,8 @@ class ReadOptions:
     columns: Sequence[str] = ()
     names: Sequence[str] = ()
     missing: Sequence[str] = ()
+    vertex_label: str = "label"
+    edge_label: str = "label"
     delimiter: str | None = None
     encoding: str = "utf-8"
     skip_bad_records: bool = False

@@ -290,7 +290,10 @@ class Schema(_message.Message):
 
     KIND_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
+    DIRECTED_FIELD_NUMBER: _builtins.int
     kind: Global___Kind.ValueType
+    directed: _builtins.bool
+    """Unset if a study may choose."""
     @_builtins.property
     def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The columns that became items, case-folded and sorted."""
@@ -300,12 +303,15 @@ class Schema(_message.Message):
         *,
         kind: Global___Kind.ValueType = ...,
         columns: _abc.Iterable[_builtins.str] | None = ...,
+        directed: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "directed", b"directed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "columns", b"columns", "directed", b"directed", "kind", b"kind"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__directed: _TypeAlias = _typing.Literal["directed"]  # noqa: Y015
+    _WhichOneofArgType__directed: _TypeAlias = _typing.Literal["_directed", b"_directed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__directed) -> _WhichOneofReturnType__directed | None: ...
 
 Global___Schema: _TypeAlias = Schema  # noqa: Y015
 

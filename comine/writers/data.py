@@ -78,4 +78,11 @@ def write_csv(result: Result, part: Part, path: Path) -> None:
     _write_rows(result, part, path, ",".join(names) + "\r\n", template, columns)
 
 
+def write_occurrences(result: Result, path: Path) -> None:
+    """A line for each row of the patterns' file, in the same order, with the ids of the records that contain it."""
+    with path.open("w", encoding="utf-8") as file:
+        for position, ids in enumerate(result.all_occurrences()):
+            file.write(_json({"pattern": position, "records": ids}) + "\n")
+
+
 WRITERS: dict[str, Callable[[Result, Part, Path], None]] = {"csv": write_csv, "jsonl": write_jsonl}

@@ -8,10 +8,11 @@ from typing import Any
 from comine.disclosure import question, who_learns
 from comine.files import replacing
 from comine.result import Result
-from comine.writers.data import WRITERS
+from comine.writers.data import WRITERS, write_occurrences
 from comine.writers.report import render_report
 
 FOLDER_FORMAT = 1
+_OCCURRENCES = "occurrences.jsonl"
 
 
 def describe(result: Result) -> dict[str, Any]:
@@ -28,16 +29,18 @@ def describe(result: Result) -> dict[str, Any]:
     }
 
 
-def write_folder(result: Result, folder: Path, data_format: str) -> list[str]:
+def write_folder(result: Result, folder: Path, data_format: str, *, occurrences: bool = False) -> list[str]:
     """Returns the names of the files. Those that only an earlier result in this folder had are removed."""
     folder.mkdir(parents=True, exist_ok=True)
     data_files = {part: f"{part}.{data_format}" for part in result.parts}
-    names = [*data_files.values(), "report.html", "study.json"]
+    names = [*data_files.values(), *[_OCCURRENCES] * occurrences, "report.html", "study.json"]
     stale = _earlier_files(folder) - set(names)
     with ExitStack() as stack:
         drafts = {name: stack.enter_context(replacing(folder / name)) for name in reversed(names)}
         for part, name in data_files.items():
             WRITERS[data_format](result, part, drafts[name])
+        if occurrences:
+            write_occurrences(result, drafts[_OCCURRENCES])
         drafts["report.html"].write_text(render_report(result, data_files), encoding="utf-8")
         drafts["study.json"].write_text(json.dumps(describe(result) | {"files": names}, indent=2) + "\n")
     for name in stale:
@@ -48,5 +51,5 @@ def write_folder(result: Result, folder: Path, data_format: str) -> list[str]:
 def _earlier_files(folder: Path) -> set[str]:
     with suppress(OSError, ValueError, LookupError, TypeError):
         listed = json.loads((folder / "study.json").read_bytes())["files"]
-        return {name for part in ("patterns", "rules") for kind in WRITERS if (name := f"{part}.{kind}") in listed}
+        return {_OCCURRENCES, *(f"{part}.{kind}" for part in ("patterns", "rules") for kind in WRITERS)} & set(listed)
     return set()

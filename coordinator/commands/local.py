@@ -16,6 +16,7 @@ from coordinator.progress import showing_progress
 @console.study_options
 @console.input_options
 @console.output_options
+@click.option("--occurrences", is_flag=True, help="Also list the ids of the records that contain each pattern.")
 def mine(file: Path, **arguments: Any) -> None:
     """Mine one data set in this process."""
     question = console.question_of(arguments)

@@ -1,0 +1,1 @@
+"""The graph store, canonical forms, the spanning-tree miner, candidates and counting."""
