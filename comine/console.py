@@ -54,6 +54,7 @@ study_options = _group(
 two_site_options = _group(
     click.option("--mode", type=click.Choice(STUDY_MODES), help="The kind of study [discover]."),
     click.option("--reveal", type=click.Choice(["verdicts", "counts"]), help="What the analyst gets [verdicts]."),
+    click.option("--list-size", type=int, metavar="N", help="In verify, the length of each site's padded list."),
 )
 input_options = _group(
     click.option("--layout", type=click.Choice(list(LAYOUTS)), help="How a table holds its records."),
@@ -204,6 +205,8 @@ def deliver(result: "Result", arguments: dict[str, Any]) -> None:
     if arguments["as_json"]:
         return click.echo(json.dumps(describe(result) | {"files": names}))
     print_summary(result)
+    if result.stays_at_sites:
+        return None
     say(f"\nWrote {', '.join(names)} to {out}." if out else "\nGive --out DIR to keep the whole result.")
 
 

@@ -31,10 +31,21 @@ def who_learns(options: Options) -> dict[str, list[str]]:
     if options.mode == "mine":
         return {"Whoever holds these files": ["The patterns and their exact counts. Nothing left this machine."]}
     found = "patterns and rules" if options.min_confidence is not None else "patterns"
+    timing = "Whether the threshold reaches both sites' floors, and how long the other site's steps take."
+    if options.mode == "verify":
+        return {
+            "Each site": [
+                f"For each of its own {found}, whether it holds in the union, fails, or is undecided.",
+                "From an undecided one, that the other site did not list a pattern that it needs.",
+                "How many patterns the two padded lists share, and whether the other site's own did not fit its list.",
+                timing,
+            ],
+            "The analyst": ["Only that the study finished, or the kind of its failure, and how long it took."],
+        }
     sites = [
         f"Which {found} hold in the union, but none of the other site's records, counts or size.",
         "So also, that a pattern which holds overall but not in its own records holds at the other site.",
-        "Whether the threshold reaches both sites' floors, and how long the other site's steps take.",
+        timing,
     ]
     analyst = [f"Which {found} hold in the union.", "The study's progress, its traffic and the kind of any failure."]
     if options.catalog is None:

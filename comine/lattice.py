@@ -22,6 +22,9 @@ class Space(Protocol):
     def spelled(self, patterns: Ragged) -> Ragged:
         """Patterns in terms of `labels`, as `Findings` holds them."""
 
+    def names(self, patterns: Ragged) -> list[bytes]:
+        """Canonical names made of label strings, which are the same at any site and for any keys."""
+
     def seeds(self) -> Ragged:
         """The smallest patterns: one for each key, in the keys' order."""
 

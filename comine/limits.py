@@ -16,6 +16,8 @@ MAX_KEYS = 2**20
 MAX_KEY_BYTES = 1022
 
 DEFAULT_MAX_PATTERNS = {"itemsets": 10_000_000, "graphs": 2_000_000}
+DEFAULT_LIST_SIZE = {"itemsets": 16_384, "graphs": 4096}
+MAX_LIST_SIZE = 2**20
 MAX_PATTERNS = 100_000_000
 
 # A count, less a threshold, fits a signed integer of this many bits.

@@ -18,7 +18,7 @@ def mine_locally(records: Prepared, options: Options) -> Selection:
         return Selection(frequent, np.arange(frequent.patterns.height), None)
     else:
         frequent = records.mine(threshold, options.max_size, "all", limit)
-    return select(frequent, options, LocalJudge())
+    return select(frequent, options, LocalJudge()).compact()
 
 
 def select(frequent: Frequent, options: Options, judge: Judge) -> Selection:
@@ -26,29 +26,28 @@ def select(frequent: Frequent, options: Options, judge: Judge) -> Selection:
     rules = None
     if options.min_confidence is not None:
         rules = find_rules(frequent, options.min_confidence, judge, options.pattern_limit("itemsets"))
-    return Selection(frequent, np.flatnonzero(condense(frequent, options.keep, judge)), rules).compact()
+    return Selection(frequent, np.flatnonzero(condense(frequent, options.keep, judge)), rules)
 
 
-def descend(records: Prepared, enough: int, most: int, max_size: int | None) -> tuple[Frequent, int]:
-    """Lower the threshold until `enough` patterns are frequent, or until one more step would pass `most`.
+def commonest(records: Prepared, most: int, max_size: int | None) -> tuple[Frequent, int]:
+    """All the patterns down to the lowest count at which there are at most `most`, and that count.
 
-    Returns the frequent patterns and the threshold. No attempt enumerates more than `most` patterns.
+    The threshold falls by halves, and by bisection once an attempt has run past a few times `most`.
     """
     too_low, threshold = 0, max(records.vocabulary().values(), default=0) + 1
     frequent = records.mine(threshold, max_size, "all", most)
-    while frequent.patterns.height < enough and threshold - too_low > 1:
+    while frequent.patterns.height <= most and threshold - too_low > 1:
         attempt = (threshold + too_low) // 2
         try:
-            frequent, threshold = records.mine(attempt, max_size, "all", most), attempt
+            frequent, threshold = records.mine(attempt, max_size, "all", 2 * most + 100), attempt
         except PatternLimitError:
             too_low = attempt
-    return frequent, threshold
+    if frequent.patterns.height > most:
+        threshold = int(np.partition(frequent.counts, -most - 1)[-most - 1]) + 1
+    return frequent.where(frequent.counts >= threshold), threshold
 
 
 def _top(records: Prepared, k: int, max_size: int | None, limit: int) -> Frequent:
-    frequent, threshold = descend(records, k, min(4 * k + 1000, limit), max_size)
-    if frequent.patterns.height < k and threshold > 1:  # a great many ties
-        frequent = records.mine(threshold - 1, max_size, "all", limit)
-    if frequent.patterns.height <= k:
-        return frequent
-    return frequent.where(frequent.counts >= np.partition(frequent.counts, -k)[-k])
+    """One count below the longest list that is shorter than k, come the kth pattern and its ties."""
+    _, threshold = commonest(records, min(k - 1, limit), max_size)
+    return records.mine(max(threshold - 1, 1), max_size, "all", limit)

@@ -120,7 +120,14 @@ class Result:
         return self.rows("rules")
 
     @property
+    def stays_at_sites(self) -> bool:
+        """Whether this is the analyst's result of `verify`, which says only that the study finished."""
+        return self.options.mode == "verify" and self.findings.verdicts is None
+
+    @property
     def parts(self) -> list[Part]:
+        if self.stays_at_sites:
+            return []
         return ["patterns"] if self.findings.rules is None else ["patterns", "rules"]
 
     @property

@@ -17,7 +17,7 @@ Keep = Literal["all", "closed", "maximal"]
 Mode = Literal["mine", "discover", "verify"]
 
 PROTOCOL_VERSION = 1
-STUDY_MODES = ("discover",)
+STUDY_MODES = ("discover", "verify")
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
 _CHOICES = {"mode": ("mine", *STUDY_MODES), "keep": ("all", "closed", "maximal"), "reveal": ("verdicts", "counts")}
@@ -26,8 +26,9 @@ _CEILINGS = {
     "top_k": limits.MAX_PATTERNS,
     "max_size": limits.MAX_RECORDS,
     "max_patterns": limits.MAX_PATTERNS,
+    "list_size": limits.MAX_LIST_SIZE,
 }
-_ONLY_IN = {"top_k": ("mine",), "catalog": ("mine", "discover")}
+_ONLY_IN = {"top_k": ("mine",), "catalog": ("mine", "discover"), "list_size": ("verify",)}
 _NUMBER = re.compile(r"(\d{1,30}/\d{1,30}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][-+]?\d{1,2})?)")
 
 
@@ -69,11 +70,14 @@ class Options:
     ignore_edge_labels: bool = False
     catalog: tuple[str, ...] | None = None
     max_patterns: int | None = None
+    list_size: int | None = None
 
     def __post_init__(self) -> None:
         for field, value in list(vars(self).items()):
             if value is not None:
                 object.__setattr__(self, field, self._checked(field, value))
+        if self.mode == "verify" and self.reveal == "counts":
+            raise InputError("--reveal counts has no meaning in verify, where the analyst gets no result")
         if sum(value is not None for value in (self.min_support, self.min_count, self.top_k)) != 1:
             choices = (
                 "--min-support, --min-count and --top-k" if self.mode == "mine" else "--min-support and --min-count"
@@ -120,6 +124,9 @@ class Options:
 
     def pattern_limit(self, kind: Kind) -> int:
         return self.max_patterns or limits.DEFAULT_MAX_PATTERNS[kind]
+
+    def list_length(self, kind: Kind) -> int:
+        return self.list_size or limits.DEFAULT_LIST_SIZE[kind]
 
     def plain(self) -> dict[str, Any]:
         """The options that are set, as JSON values."""

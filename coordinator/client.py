@@ -16,6 +16,7 @@ import numpy as np
 from comine.errors import ComineError, InputError, SiteError, StudyError
 from comine.files import write_whole
 from comine.findings import Findings
+from comine.ragged import Ragged
 from comine.result import Result
 from comine.study import Options, Participant, Study
 from comine.transport.identity import Card
@@ -171,6 +172,8 @@ def _cancel_quietly(remotes: list[RemoteSite], study_id: str) -> None:
 
 def _combine(study: Study, from_a: bytes, from_b: bytes) -> Findings:
     """Check that both sites found the same, and add up their shares of the counts."""
+    if study.options.mode == "verify":
+        return Findings(study.schema.kind, [], Ragged.from_lists([]), np.empty(0, np.int64))
     a = decode_findings(from_a)
     if study.options.reveal != "counts" and from_a == from_b:
         return a

@@ -1,9 +1,13 @@
 """The demo: generated data at two sites, and the studies that are run on it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from comine import console
+from comine.result import Result
+from comine.writers.folder import write_folder
+from comine.writers.phrases import phrase
 from coordinator import synthetic
 from coordinator.client import Client
 from coordinator.progress import showing_progress
@@ -24,6 +28,12 @@ _ACTS = [
         "Two police departments find their joint association rules",
         "incidents",
         {"min_support": "2%", "min_confidence": "0.7", "keep": "maximal", "reveal": "counts"},
+    ),
+    _Act(
+        "verify",
+        "Each department checks its own rules, and keeps them to itself",
+        "incidents",
+        {"mode": "verify", "min_support": "2%", "min_confidence": "0.7", "max_size": 2, "list_size": 1024},
     ),
     _Act(
         "pathways",
@@ -48,12 +58,20 @@ def generate(folder: Path) -> dict[str, dict[str, list[str]]]:
     return datasets
 
 
-def perform(client: Client, out: Path) -> None:
-    console.say("All the records in this demo are synthetic.")
+def perform(client: Client, out: Path, own_results: Callable[[Result], dict[str, Result]] | None = None) -> None:
+    """`own_results` plays the operators, where this process can reach their folders."""
     for number, act in enumerate(_ACTS, 1):
         console.say(f"\n== {number}. {act.title} ==")
         with showing_progress() as progress:
             result = client.run([f"{site}:{act.dataset}" for site in SITES], progress=progress, **act.options)
         result.about["synthetic"] = True
         console.deliver(result, {"out": out / act.folder, "data_format": "csv", "as_json": False})
+        for site, own in (own_results(result) if own_results and result.stays_at_sites else {}).items():
+            write_folder(own, out / act.folder / site, "csv")
+            console.say(f"\nOnly {site} sees this: {_a_local_rule(own)} ({out / act.folder / site})")
     console.say(f"\nOpen {out / _ACTS[0].folder / 'report.html'} in a browser.")
+
+
+def _a_local_rule(own: Result) -> str:
+    rule = next(rule for rule in own.rules if rule.verdict == "fails")
+    return f"{phrase(rule, False)} has confidence {rule.confidence:.0%} here, and fails overall."

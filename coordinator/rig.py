@@ -10,13 +10,16 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from comine.errors import ComineError, SiteError
+from comine.result import Result
 from comine.study import STUDY_MODES
 from comine.transport.identity import Card
 from comine.transport.keyring import Keyring
+from comine.wire import decode_findings
 from coordinator.client import Client
 
 ANALYST = "analyst"
@@ -81,6 +84,15 @@ class Rig(NamedTuple):
 
     def sites(self, dataset: str) -> list[str]:
         return [f"{plan.name}:{dataset}" for plan in self.plans]
+
+    def own_results(self, result: Result) -> dict[str, Result]:
+        """Play each operator, and take the site's own result of a study."""
+        own = {}
+        for plan in self.plans:
+            party(plan.home, "results", result.about["id"], "--raw", str(plan.home / "export"))
+            findings = decode_findings((plan.home / "export").read_bytes())
+            own[plan.name] = replace(result, findings=findings, about=result.about | {"counts_of": plan.name})
+        return own
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from comine.errors import InputError
 from comine.files import write_whole
 from comine.transport.identity import split_address
 
-StudyMode = Literal["discover"]
+StudyMode = Literal["discover", "verify"]
 Positive = Annotated[int, Field(ge=1, le=limits.MAX_RECORDS)]
 
 
@@ -45,6 +45,7 @@ class Policy(_Section):
     counts: bool = True
     min_count: Positive = 10
     max_patterns: Positive = max(limits.DEFAULT_MAX_PATTERNS.values())
+    max_list_size: Positive = 2**18
     max_seconds: Positive = 6 * 3600
     max_memory_mb: Positive = 8192
     allow: list[StandingApproval] = []

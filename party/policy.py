@@ -30,7 +30,7 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     dataset, policy, options = datasets.current(site).get(name), site.config.policy(name), study.options
     if dataset is None or not offers(policy, analyst.name):
         raise StudyError(Failure.FAILURE_UNKNOWN_DATASET)
-    counts = options.reveal == "counts"
+    counts, kind = options.reveal == "counts", dataset.schema.kind
     for broken, failure in (
         (entry.version != dataset.version, Failure.FAILURE_DATA_CHANGED),
         (
@@ -42,7 +42,8 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
         (counts and not policy.counts, Failure.FAILURE_POLICY_COUNTS),
         (study.schema != dataset.schema, Failure.FAILURE_SCHEMA),
         (options.min_count and options.min_count < policy.min_count, Failure.FAILURE_FLOOR),
-        (options.pattern_limit(dataset.schema.kind) > policy.max_patterns, Failure.FAILURE_POLICY_LIMIT),
+        (options.pattern_limit(kind) > policy.max_patterns, Failure.FAILURE_POLICY_LIMIT),
+        (options.mode == "verify" and options.list_length(kind) > policy.max_list_size, Failure.FAILURE_POLICY_LIMIT),
     ):
         if broken:
             raise StudyError(failure)

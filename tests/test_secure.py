@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 
 from comine.errors import ProtocolError
 from comine.loopback import run_both
+from comine.secure import arithmetic
 from comine.secure.alignment import align, align_on_ladder
 from comine.secure.base_ot import base_transfers
 from comine.secure.cipher import CommutativeKey, to_points
 from comine.secure.comparison import Comparator
 from comine.secure.curve import hash_to_curve
+from comine.secure.gather import gather
 from comine.secure.shares import share_of_sum
 from comine.secure.symmetric import Permutation, random_order, tweaked_hash
 from comine.secure.transfers import KEY, Transfers
@@ -164,3 +166,35 @@ def test_shares_add_up_and_look_random():
     assert set(a + b) == {7}
     assert len(set(a)) == 500
     assert is_balanced(np.unpackbits(a.view(np.uint8)))
+
+
+@given(st.integers(1, 7), st.integers(1, 128), st.integers(0, 1000))
+@settings(max_examples=20)
+def test_gather_equals_indexing(power, spread, seed):
+    random = np.random.default_rng(seed)
+    tables = random.integers(-(2**63), 2**63, (2, 2**power, 2))
+    places = random.permutation(2**power)[random.integers(0, min(spread, 2**power), (2, 2**power))]
+    a, b = comparing(lambda comparator, side: gather(comparator.transfers, tables[side], places[side]))
+    assert np.array_equal(a.asked + b.held, tables[1][places[0]])
+    assert np.array_equal(b.asked + a.held, tables[0][places[1]])
+
+
+@pytest.mark.parametrize("width", [3, 34, 63])
+def test_the_sign_of_additive_shares(width):
+    values = np.array([-(2 ** (width - 1)), -1, 0, 1, 2 ** (width - 1) - 1] * 40)
+    masks = np.append(np.zeros(5, np.int64), np.random.default_rng(0).integers(-(2**63), 2**63, 195))
+    a, b = comparing(lambda comparator, side: arithmetic.nonnegative(comparator, [masks, values - masks][side], width))
+    assert np.array_equal(a ^ b, values >= 0)
+
+
+def test_shared_bits_become_numbers():
+    bits = np.array([[0, 0, 1, 1], [0, 1, 0, 1]], np.uint8)
+    a, b = comparing(lambda comparator, side: arithmetic.as_numbers(comparator.transfers, bits[side]))
+    assert (a + b).tolist() == [0, 1, 1, 0]
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([-(2**34), -1, 0, 1, 2**34 - 1])] * 2), min_size=1, max_size=20))
+@settings(max_examples=20)
+def test_argmax(pairs):
+    a, b = comparing(lambda comparator, side: arithmetic.argmax(comparator, np.array(pairs)[:, side], 36))
+    assert a == b == max(range(len(pairs)), key=lambda place: (sum(pairs[place]), place))

@@ -9,6 +9,7 @@ from comine.errors import ProtocolError
 from comine.graphs.canonical import canonical, growing_path, key_for, same_rows
 from comine.graphs.store import NEW, Types, has_edge, order_of, packed, pattern_at, put, with_edge
 from comine.kernel import kernel, leaf
+from comine.labels import numbers_in
 from comine.ragged import Array, Ragged
 
 _BATCH = 2**17
@@ -33,7 +34,7 @@ class GraphSpace:
     """Canonical forms depend on the order of the keys, and not on which other keys there are."""
 
     def __init__(self, keys: Sequence[str], directed: bool) -> None:
-        self.keys = keys
+        self.keys, self._directed = keys, directed
         parsed = list(map(_parse, keys))
         self.labels = sorted({label for labels in parsed for label in labels})
         numbers = {label: number for number, label in enumerate(self.labels)}
@@ -45,6 +46,13 @@ class GraphSpace:
         kinds = np.arange(len(source), dtype=np.int32)
         leaving = Ragged.grouped(source[source >= 0], kinds[source >= 0], len(self.labels))
         self.types = Types(source, kinds ^ ~one_ended.repeat(2), loops.repeat(2), leaving)
+
+    def names(self, patterns: Ragged) -> list[bytes]:
+        """The canonical form under sorted keys, with each type spelled as its key and its end."""
+        ordered = GraphSpace(sorted(self.keys), self._directed)
+        forms = _retyped(patterns, numbers_in(ordered.keys, self.keys), ordered.types)
+        edges = [f"{u} {v} {kind & 1}{ordered.keys[kind >> 1]}" for u, v, kind in forms.values.reshape(-1, 3).tolist()]
+        return ["\n".join(row).encode() for row in Ragged(forms.values, forms.offsets // 3).split(edges)]
 
     def seeds(self) -> Ragged:
         kinds = np.arange(0, 2 * len(self.keys), 2)
@@ -167,6 +175,15 @@ def _parents(patterns: Ragged, types: Types) -> tuple[Array, Array]:
                     repeated |= rows[earlier] == rows[end]
                 end, lengths[row] = end + (not repeated), lengths[row] + (not repeated)
     return rows[:end], lengths
+
+
+@kernel
+def _retyped(patterns: Ragged, keys: Array, types: Types) -> Ragged:
+    forms = [pattern_at(patterns, row).copy() for row in range(len(patterns.offsets) - 1)]
+    for form in forms:
+        for edge in range(len(form)):
+            form[edge, 2] = 2 * keys[form[edge, 2] >> 1] + (form[edge, 2] & 1)
+    return packed([canonical(form, types, False) for form in forms])
 
 
 @kernel

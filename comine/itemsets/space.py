@@ -23,6 +23,10 @@ class ItemsetSpace(NamedTuple):
     def spelled(self, patterns: Ragged) -> Ragged:
         return patterns
 
+    def names(self, patterns: Ragged) -> list[bytes]:
+        rows = patterns.split([self.keys[item] for item in patterns.values.tolist()])
+        return [b"\xff".join(sorted(map(str.encode, row))) for row in rows]  # no UTF-8 text holds that byte
+
     def seeds(self) -> Ragged:
         return Ragged.from_matrix(np.arange(len(self.keys))[:, None])
 

@@ -6,6 +6,7 @@ from comine.channel import Channel
 from comine.lattice import Records
 from comine.protocols.discover import discover
 from comine.protocols.session import Outcome, Session
+from comine.protocols.verify import verify
 from comine.study import Study
 
 
@@ -14,6 +15,8 @@ def conduct(
 ) -> tuple[Outcome, dict[str, int]]:
     """Returns the outcome, and the figures about the run that the analyst may see."""
     session = Session(channel, study, records.prepared(study.options), floor, report)
+    if study.options.mode == "verify":
+        return verify(session), {}  # its traffic would show the size of the overlap
     outcome = discover(session)
     comparisons = session.comparator.comparisons
     return outcome, {"comparisons": comparisons, "round_trips": channel.round_trips, "bytes": channel.bytes}

@@ -30,7 +30,7 @@ def discover(session: Session) -> Outcome:
         levels.append(_next_level(session, counter, levels))
 
     session.report("concluding")
-    own = select(Frequent.joined(space, levels), options, session.comparator).findings(records)
+    own = select(Frequent.joined(space, levels), options, session.comparator).compact().findings(records)
     if own.counts is not None and options.reveal == "counts":
         return Outcome(own, replace(own, counts=share_of_sum(session.channel, own.counts)))
     return Outcome(own, replace(own, counts=None))

@@ -15,6 +15,7 @@ from comine.findings import Findings
 from comine.lattice import Prepared
 from comine.limits import COUNT_WIDTH, MAX_RECORDS
 from comine.ragged import Array
+from comine.secure.arithmetic import as_numbers
 from comine.secure.comparison import Comparator
 from comine.secure.transfers import Transfers
 from comine.study import PROTOCOL_VERSION, Study
@@ -74,6 +75,11 @@ class Session:
     def frequent(self, counts: Array) -> Array:
         """Shares of whether each pooled count reaches the pooled threshold."""
         return self.comparator.compare(counts - self._part, COUNT_WIDTH, self._borrow)
+
+    def threshold_share(self) -> int:
+        """An additive share of the pooled threshold."""
+        borrowed = 0 if self._borrow is None else as_numbers(self.comparator.transfers, self._borrow)
+        return int((np.array([self._part]) + borrowed)[0])
 
     def check_floor(self) -> None:
         """Refuse a threshold at which a count just under the larger floor would be frequent."""

@@ -76,6 +76,10 @@ class Comparator:
             group_sizes = -(-group_sizes // inputs)
         return shares
 
+    def both(self, left: Array, right: Array) -> Array:
+        """Shares of the AND of shared bits, row by row."""
+        return self.negate(self.any(self.negate(np.stack([left, right], axis=1).ravel()), np.full(len(left), 2)))
+
     def open(self, shares: Array) -> Array:
         """Show shared bits to both sites."""
         return self.open_own(shares, shares)

@@ -9,6 +9,7 @@ from comine.disclosure import question, who_learns
 from comine.files import replacing
 from comine.result import Result
 from comine.writers.data import WRITERS, write_occurrences
+from comine.writers.remarks import remarks
 from comine.writers.report import render_report
 
 FOLDER_FORMAT = 1
@@ -23,6 +24,7 @@ def describe(result: Result) -> dict[str, Any]:
         "question": question(result.options, kind),
         "study": result.about | {"kind": kind, "options": result.options.plain()},
         "learned": who_learns(result.options),
+        "remarks": remarks(result),
         "found": {part: result.size(part) for part in result.parts},
         **({} if result.records is None else {"records": result.records}),
         **({"stats": result.stats} if result.stats else {}),

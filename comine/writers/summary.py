@@ -8,7 +8,8 @@ from rich.text import Text
 from comine.disclosure import question
 from comine.errors import printable
 from comine.result import Result
-from comine.writers.phrases import counted, figure, phrase
+from comine.writers.phrases import figure, phrase
+from comine.writers.remarks import remarks
 
 _SHOWN = 5
 
@@ -16,8 +17,8 @@ _SHOWN = 5
 def print_summary(result: Result) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     console.print(question(result.options, result.findings.kind), style="bold")
-    found = " and ".join(counted(result.size(part), part) for part in result.parts)
-    console.print(f"Found {found}{f' in {result.records:,} records' if result.records else ''}.")
+    for line in remarks(result):
+        console.print(printable(line))
     for part in result.parts:
         rows = result.rows(part)[:_SHOWN]
         if not rows:

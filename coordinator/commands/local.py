@@ -53,7 +53,11 @@ def simulate(file_a: Path, file_b: Path, **arguments: Any) -> None:
     }
     with showing_progress("starting two sites") as progress, two_sites(datasets) as rig:
         result = rig.client.run(rig.sites("data"), progress=progress, **question)
-    console.deliver(result, arguments)
+        own_results = rig.own_results(result) if result.stays_at_sites else {}
+    if not own_results:
+        return console.deliver(result, arguments)
+    for site, own in own_results.items():
+        console.deliver(own, arguments | {"out": arguments["out"] and arguments["out"] / site})
 
 
 @click.command()
@@ -68,7 +72,7 @@ def demo(out: Path) -> None:
 
     console.say("Starting two sites on this machine.", aside=True)
     with two_sites(generate(out / "data")) as rig:
-        perform(rig.client, out)
+        perform(rig.client, out, rig.own_results)
 
 
 COMMANDS = [demo, mine, simulate]

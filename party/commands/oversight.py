@@ -7,6 +7,7 @@ import click
 
 from comine import console
 from comine.errors import InputError
+from comine.files import write_whole
 from comine.v1.study_pb2 import Failure, State
 from party.commands import home
 
@@ -68,8 +69,9 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
 @click.command()
 @click.argument("study_id")
 @console.output_options
+@click.option("--raw", type=console.PATH, help="Write only the stored protobuf message, to this file.")
 @home
-def results(study_id: str, home: Path, **arguments: Any) -> None:
+def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> None:
     """Export a study's result, with this site's own counts."""
     from comine.result import Result
     from comine.wire import decode_findings
@@ -81,9 +83,10 @@ def results(study_id: str, home: Path, **arguments: Any) -> None:
     if entry.state != State.STATE_DONE:
         raise InputError("the study has no result; see `studies`")
     console.check_out(arguments)
-    findings = decode_findings(
-        b"".join(path.read_bytes() for path in studies.result_paths(site, entry.key) if path.exists())
-    )
+    content = b"".join(path.read_bytes() for path in studies.result_paths(site, entry.key) if path.exists())
+    if raw:
+        return write_whole(raw, content, private=True)
+    findings = decode_findings(content)
     about = approvals.summary(site, entry) | {"counts_of": site.keyring.card.name}
     console.deliver(Result(studies.body(site, entry.key).options, findings, about=about), arguments)
 
