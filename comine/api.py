@@ -29,12 +29,17 @@ def mine(data: Any, **options: Any) -> Result:
     """Find the frequent patterns of a data set, and its rules if `min_confidence` is given."""
     started = time.perf_counter()
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
-    question = Options(mode="mine", **options)
+    question = Options.of_one_site(**options)
     source = Source(Path("the data"), ReadOptions(**reading), unit="record")
     records = read_object(source, data)
     _remark(source)
     question = question.suited_to(records.schema)
     prepared = records.prepared(question)
+    if question.mode == "release":
+        from comine.privacy.pooling import Alone
+        from comine.publishing import publish  # loads OpenDP
+
+        return Result(question, publish(prepared, question, Alone(), lambda _: None))
     selection = mine_locally(prepared, question)
     findings, stats = selection.findings(prepared), {"seconds": time.perf_counter() - started}
     return Result(question, findings, stats, locator=Locator(prepared, selection.frequent))

@@ -56,10 +56,17 @@ two_site_options = _group(
     click.option("--reveal", type=click.Choice(["verdicts", "counts"]), help="What the analyst gets [verdicts]."),
     click.option("--list-size", type=int, metavar="N", help="In verify, the length of each site's padded list."),
 )
+release_options = _group(
+    click.option("--epsilon", metavar="E", help="Make a differentially private release with this budget."),
+    click.option("--delta", metavar="D", help="Its δ; 0 is pure and needs --catalog [1e-6]."),
+    click.option("--mechanism", type=click.Choice(["adaptive", "dfg"]), help="[adaptive]"),
+    click.option("--max-per-person", type=int, metavar="N", help="Records of one person that count [5]."),
+)
 input_options = _group(
     click.option("--layout", type=click.Choice(list(LAYOUTS)), help="How a table holds its records."),
     click.option("--id-column", multiple=True, metavar="NAME", help="The column of record ids. May repeat."),
     click.option("--item-column", metavar="NAME", help="The column of items or activities."),
+    click.option("--person-column", metavar="NAME", help="Whom a record is about. A release then protects persons."),
     click.option("--columns", metavar="A,B,C", help="The columns whose cells are items."),
     click.option("--names", metavar="A,B,C", help="The names of the columns, for a table with no header."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A value that means an empty cell. May repeat."),

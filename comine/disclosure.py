@@ -9,13 +9,13 @@ def _percent(share: Fraction) -> str:
     return f"{float(share) * 100:.7g}%"
 
 
-def question(options: Options, kind: Kind) -> str:
+def question(options: Options, kind: Kind, *, alone: bool = False) -> str:
     keep = "" if options.keep == "all" else f"{options.keep} "
     noun, unit = ("itemsets", "items") if kind == "itemsets" else ("subgraphs", "edges")
     subject = f"{keep}{'directed ' * options.directed}{noun}"
     if options.max_size:
         subject += f" of at most {options.max_size} {unit}"
-    records = "the records" if options.mode == "mine" else "the two sites' records together"
+    records = "the records" if alone else "the two sites' records together"
     if options.top_k:
         text = f"Which {subject} are among the {options.top_k:,} commonest in {records}"
     else:
@@ -24,12 +24,25 @@ def question(options: Options, kind: Kind) -> str:
         text = f"Which {own}{subject} occur in at least {share} of {records}"
     if options.min_confidence is not None:
         text += f", and which rules hold with a confidence of at least {_percent(options.min_confidence)}"
-    return text + "?"
+    return f"{text}?"
 
 
-def who_learns(options: Options) -> dict[str, list[str]]:
+def promise(options: Options) -> str:
+    """The guarantee of a release."""
+    unit = f"one person (of whom {options.max_per_person} records count)" if options.max_per_person else "one record"
+    return f"ε = {float(options.epsilon or 0):g} and δ = {float(options.delta or 0):g}, for {unit}"
+
+
+def who_learns(options: Options, *, alone: bool = False) -> dict[str, list[str]]:
     if options.mode == "mine":
         return {"Whoever holds these files": ["The patterns and their exact counts. Nothing left this machine."]}
+    if options.mode == "release":
+        public = {"Everyone": [f"Patterns with noisy counts, differentially private at {promise(options)}."]}
+        peers = [
+            "The other site's noisy counts, which are covered by the same promise.",
+            "So roughly the other site's size and totals, and also how long its steps take, which is not covered.",
+        ]
+        return public if alone else public | {"Each site": peers}
     found = "patterns and rules" if options.min_confidence is not None else "patterns"
     timing = "Whether the threshold reaches both sites' floors, and how long the other site's steps take."
     if options.mode == "verify":

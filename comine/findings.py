@@ -22,6 +22,8 @@ class Findings:
     rules: Array | None = None
     counts: Array | None = None
     verdicts: Array | None = None
+    intervals: Array | None = None
+    cut_short: bool = False
 
 
 class Selection(NamedTuple):

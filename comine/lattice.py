@@ -1,6 +1,6 @@
 """The seams that let each protocol be written once, and closedness and maximality written over them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +22,9 @@ class Space(Protocol):
     def spelled(self, patterns: Ragged) -> Ragged:
         """Patterns in terms of `labels`, as `Findings` holds them."""
 
+    def labels_of(self, key: str) -> set[str]:
+        """The labels that any key of this kind is made of."""
+
     def names(self, patterns: Ragged) -> list[bytes]:
         """Canonical names made of label strings, which are the same at any site and for any keys."""
 
@@ -34,6 +37,9 @@ class Space(Protocol):
     def parents(self, patterns: Ragged) -> Ragged:
         """For each pattern, the rows of those one step smaller, all of which must be present."""
 
+    def diamonds(self, parents: Ragged) -> Array:
+        """Rows (a, b, c, d) of patterns whose counts always have a − b + c − d >= 0."""
+
     def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
         """A few large patterns, any of which would by being frequent put the result past `limit`."""
 
@@ -44,6 +50,10 @@ class Counter(Protocol):
 
     def holders(self, patterns: Ragged) -> Iterator[Array]:
         """For each pattern, the positions of the records that contain it."""
+
+    def over_holders(self, statistic: Callable[[list[Array]], Array], patterns: Ragged) -> Array:
+        """A function of the patterns' holders, which must be a sum over the records."""
+        return statistic(list(self.holders(patterns)))
 
 
 class Judge(Protocol):
@@ -109,6 +119,14 @@ class Records(Protocol):
     def __len__(self) -> int: ...
 
     def prepared(self, options: Options) -> Prepared: ...
+
+
+def within_quota(people: Array, most: int) -> Array:
+    """Which records are among the first `most` of their person. No other person's records affect that."""
+    order = np.argsort(people, kind="stable")
+    kept = np.empty(len(people), bool)
+    kept[order] = np.arange(len(people)) - np.searchsorted(people[order], people[order]) < most
+    return kept
 
 
 class LocalJudge:

@@ -1,5 +1,7 @@
 """The public limits. The widths of secure comparisons and the sizes of buffers follow from them."""
 
+from fractions import Fraction
+
 MAX_RECORDS = 2**31 - 1
 MAX_DENOMINATOR = 10**9
 MAX_LINE_CHARACTERS = 2**24
@@ -19,6 +21,10 @@ DEFAULT_MAX_PATTERNS = {"itemsets": 10_000_000, "graphs": 2_000_000}
 DEFAULT_LIST_SIZE = {"itemsets": 16_384, "graphs": 4096}
 MAX_LIST_SIZE = 2**20
 MAX_PATTERNS = 100_000_000
+
+EPSILONS = Fraction("0.001"), Fraction(100)
+DELTAS = Fraction("1e-9"), Fraction("0.001")
+DEFAULT_MAX_PER_PERSON = 5
 
 # A count, less a threshold, fits a signed integer of this many bits.
 COUNT_WIDTH = MAX_RECORDS.bit_length() + 1

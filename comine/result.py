@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
+from comine.disclosure import question, who_learns
 from comine.errors import InputError
 from comine.findings import Findings
 from comine.lattice import Counter, Frequent, Prepared
@@ -28,6 +29,8 @@ class Itemset(NamedTuple):
     count: int | None = None  # type: ignore[assignment]
     support: float | None = None
     verdict: Verdict | None = None
+    count_low: int | None = None
+    count_high: int | None = None
 
 
 class Subgraph(NamedTuple):
@@ -36,6 +39,8 @@ class Subgraph(NamedTuple):
     count: int | None = None  # type: ignore[assignment]
     support: float | None = None
     verdict: Verdict | None = None
+    count_low: int | None = None
+    count_high: int | None = None
 
 
 class Rule(NamedTuple):
@@ -46,6 +51,8 @@ class Rule(NamedTuple):
     confidence: float | None = None
     lift: float | None = None
     verdict: Verdict | None = None
+    count_low: int | None = None
+    count_high: int | None = None
 
 
 class Rows(Sequence[Row]):
@@ -120,6 +127,15 @@ class Result:
         return self.rows("rules")
 
     @property
+    def question(self) -> str:
+        return question(self.options, self.findings.kind, alone="id" not in self.about)
+
+    @property
+    def learned(self) -> dict[str, list[str]]:
+        """What each role learned, in plain words."""
+        return who_learns(self.options, alone="id" not in self.about)
+
+    @property
     def stays_at_sites(self) -> bool:
         """Whether this is the analyst's result of `verify`, which says only that the study finished."""
         return self.options.mode == "verify" and self.findings.verdicts is None
@@ -180,11 +196,14 @@ class Result:
         """The columns of figures that the study reveals."""
         findings, columns = self.findings, {}
         if findings.counts is not None:
-            counts, records = findings.counts[self.table_rows(part, positions)], findings.counts[-1]
+            rows = self.table_rows(part, positions)
+            counts, records = findings.counts[rows], findings.counts[-1]
             columns = {"count": counts[:, 0], "support": counts[:, 0] / records}
             if part == "rules":
                 columns["confidence"] = counts[:, 0] / counts[:, 1]
                 columns["lift"] = counts[:, 0] * records / (counts[:, 1] * counts[:, 2])
+            if findings.intervals is not None:
+                columns["count_low"], columns["count_high"] = findings.intervals[rows[:, 0]].T
         if findings.verdicts is not None:
             order = self._pattern_order if part == "patterns" else self._rule_order + len(findings.kept)
             columns["verdict"] = VERDICTS[findings.verdicts[order[positions]]]

@@ -33,11 +33,13 @@ def _kind(message: study_pb2.Schema | result_pb2.Findings) -> Kind:
 
 
 def encode_schema(schema: Schema) -> study_pb2.Schema:
-    return study_pb2.Schema(kind=_KINDS[schema.kind], columns=schema.columns, directed=schema.directed)
+    fields: dict[str, Any] = schema._asdict() | {"kind": _KINDS[schema.kind]}
+    return study_pb2.Schema(**fields)
 
 
 def decode_schema(message: study_pb2.Schema) -> Schema:
-    return Schema(_kind(message), tuple(message.columns), message.directed if message.HasField("directed") else None)
+    directed = message.directed if message.HasField("directed") else None
+    return Schema(_kind(message), tuple(message.columns), directed, message.people, message.molecules)
 
 
 def encode_study(study: Study) -> study_pb2.Study:
@@ -79,6 +81,8 @@ def encode_findings(findings: Findings) -> bytes:
         rules=_packed(findings.rules, "<i4"),
         counts=_packed(findings.counts, "<i8"),
         verdicts=_packed(findings.verdicts, "i1"),
+        intervals=_packed(findings.intervals, "<i8"),
+        cut_short=findings.cut_short,
     ).SerializeToString()
 
 
@@ -100,6 +104,8 @@ def decode_findings(data: bytes) -> Findings:
             np.frombuffer(message.rules, "<i4").reshape(-1, 3) if message.HasField("rules") else None,
             np.frombuffer(message.counts, "<i8") if message.HasField("counts") else None,
             np.frombuffer(message.verdicts, "i1") if message.HasField("verdicts") else None,
+            np.frombuffer(message.intervals, "<i8").reshape(-1, 2) if message.HasField("intervals") else None,
+            message.cut_short,
         )
     except (DecodeError, ValueError) as error:
         raise SiteError("the result is damaged") from error
@@ -119,6 +125,7 @@ def _is_whole(findings: Findings) -> bool:
         and (below(table.values, len(findings.labels)) if findings.kind == "itemsets" else _are_graphs(findings))
         and below(findings.kept, table.height)
         and below(findings.rules, table.height)
+        and (findings.intervals is None or len(findings.intervals) == table.height)
         and (findings.counts is None or len(findings.counts) == table.height + 1)
     )
 

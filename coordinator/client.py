@@ -150,7 +150,7 @@ class Client:
         sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]
         about = {"id": study.id, "analyst": self.keyring.card.name, "sites": sites}
         stats = {field.name: value for field, value in statuses[0].stats.ListFields()}
-        return Result(study.options, _combine(study, *halves), stats, about)
+        return Result(study.options, _combine(study, *halves), {} if study.options.mode == "release" else stats, about)
 
     def _cards(self, study: Study) -> list[Card]:
         cards = [card for site in study.sites if (card := self.keyring.with_fingerprint(site.fingerprint, "site"))]

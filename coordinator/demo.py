@@ -41,6 +41,12 @@ _ACTS = [
         "pathways",
         {"min_support": "5%", "directed": True, "keep": "maximal", "reveal": "counts"},
     ),
+    _Act(
+        "release",
+        "The hospitals publish their pathways, with differential privacy",
+        "pathways",
+        {"min_support": "20%", "directed": True, "keep": "maximal", "epsilon": "1"},
+    ),
 ]
 
 

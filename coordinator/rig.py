@@ -24,6 +24,7 @@ from coordinator.client import Client
 
 ANALYST = "analyst"
 LOG = "serve.log"
+_NO_BUDGET = "\n[budgets.site]\nepsilon = 1000000\ndelta = 1\n"
 _PARTY = [sys.executable, "-P", "-m", "party"]
 
 
@@ -59,6 +60,8 @@ def set_up(plans: Sequence[Plan], analyst_home: Path) -> None:
 
     def furnish(plan: Plan, peer: Plan, peer_card: str) -> None:
         party(plan.home, "trust", "--yes", peer_card, str(keyring.card_path))
+        with (plan.home / "site.toml").open("a") as config:
+            config.write(_NO_BUDGET)
         for name, arguments in plan.datasets.items():
             party(plan.home, "add", name, *arguments)
             modes = [f"--mode={mode}" for mode in STUDY_MODES]

@@ -7,8 +7,8 @@ from comine.disclosure import question, who_learns
 from comine.study import Options, Study
 from comine.v1.study_pb2 import Failure, State
 from comine.wire import word
-from party import studies
-from party.config import editing
+from party import ledger, studies
+from party.config import editing, section
 from party.policy import Ruling
 from party.site import Site
 
@@ -45,6 +45,10 @@ def account(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) -> s
         f"  {question(study.options, dataset.schema.kind)}",
         *disclosures(study.options),
     ]
+    if study.options.mode == "release":
+        population, cap = ruling.policy.population, float(ruling.budget.epsilon)
+        already = float(ledger.spent(site, population).epsilon)
+        lines.append(f"It is charged to the budget of {population}, which has spent ε = {already:g} of {cap:g}.")
     earlier = studies.entries(site, "dataset = ? AND peer = ? AND started", entry.dataset, entry.peer)
     if earlier:
         lines.append(
@@ -56,18 +60,12 @@ def account(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) -> s
     return "\n".join(lines)
 
 
-def policy_table(document: Any, dataset: str) -> Any:
-    import tomlkit
-
-    return document.setdefault("datasets", tomlkit.table(is_super_table=True)).setdefault(dataset, tomlkit.table())
-
-
 def set_standing(site: Site, dataset: str, rule: dict[str, Any]) -> None:
     """Replace the standing approval for one peer and analyst."""
     import tomlkit
 
     with editing(site.config_path) as document:
-        rules = policy_table(document, dataset).setdefault("allow", tomlkit.aot())
+        rules = section(document, "datasets", dataset).setdefault("allow", tomlkit.aot())
         _drop(rules, lambda old: (old["peer"], old["analyst"]) == (rule["peer"], rule["analyst"]))
         if rule["modes"]:
             rules.append(rule)

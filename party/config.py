@@ -3,17 +3,20 @@
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from comine import limits
 from comine.errors import InputError
 from comine.files import write_whole
+from comine.study import exact
 from comine.transport.identity import split_address
 
-StudyMode = Literal["discover", "verify"]
+StudyMode = Literal["discover", "verify", "release"]
 Positive = Annotated[int, Field(ge=1, le=limits.MAX_RECORDS)]
 
 
@@ -23,6 +26,8 @@ def _address(text: str) -> str:
 
 
 Address = Annotated[str, AfterValidator(_address)]
+Amount = Annotated[Fraction, BeforeValidator(partial(exact, "a budget"))]
+WHOLE_SITE = "site"
 
 
 class _Section(BaseModel):
@@ -34,6 +39,13 @@ class StandingApproval(_Section):
     analyst: str
     modes: list[StudyMode]
     counts: bool = False
+
+
+class Budget(_Section):
+    """All the releases about one population may together spend this much."""
+
+    epsilon: Amount = Fraction(3)
+    delta: Amount = Fraction("1e-5")
 
 
 class Policy(_Section):
@@ -48,6 +60,7 @@ class Policy(_Section):
     max_list_size: Positive = 2**18
     max_seconds: Positive = 6 * 3600
     max_memory_mb: Positive = 8192
+    population: str = WHOLE_SITE
     allow: list[StandingApproval] = []
 
 
@@ -58,6 +71,18 @@ class Config(_Section):
     max_running: Annotated[int, Field(ge=1, le=64)] = 2
     max_submissions_per_hour: Positive = 1000
     datasets: dict[str, Policy] = {}
+    budgets: dict[str, Budget] = {}
+
+    @model_validator(mode="after")
+    def _populations_have_budgets(self) -> Self:
+        """A misspelt population must not open a fresh budget."""
+        for name, policy in self.datasets.items():
+            if policy.population not in (WHOLE_SITE, *self.budgets):
+                raise ValueError(f"the population of {name} has no [budgets.{policy.population}]")
+        return self
+
+    def budget(self, population: str) -> Budget:
+        return self.budgets.get(population) or Budget()
 
     def policy(self, dataset: str) -> Policy:
         return self.datasets.get(dataset) or Policy()
@@ -99,3 +124,10 @@ def editing(path: Path) -> Iterator[Any]:
     content = tomlkit.dumps(document).encode()
     _parse(path, content)
     write_whole(path, content, private=True)
+
+
+def section(document: Any, group: str, name: str) -> Any:
+    """The table [group.name] of a document that is being edited, made if need be."""
+    import tomlkit
+
+    return document.setdefault(group, tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table())

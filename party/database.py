@@ -24,6 +24,10 @@ CREATE TABLE studies (
 );
 CREATE INDEX studies_by_time ON studies (analyst, submitted);
 CREATE INDEX studies_by_state ON studies (state);
+CREATE TABLE ledger (
+    analyst TEXT NOT NULL, id TEXT NOT NULL, population TEXT NOT NULL, dataset TEXT NOT NULL, epsilon TEXT NOT NULL,
+    delta TEXT NOT NULL, PRIMARY KEY (analyst, id)
+);
 CREATE TABLE audit (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, hash TEXT NOT NULL);
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;

@@ -19,7 +19,7 @@ from comine.v1.peer_pb2_grpc import PeerServiceStub
 from comine.v1.site_pb2 import Stats
 from comine.v1.study_pb2 import Failure, State
 from comine.wire import word
-from party import studies
+from party import ledger, studies
 from party.execution import Execution
 from party.logs import log, trace
 from party.policy import Ruling, rule_on
@@ -156,7 +156,12 @@ class Run:
 
     def _execute(self, worker: Worker, stream: Stream, ruling: Ruling) -> None:
         site, started = self._site, time.monotonic()
-        if not studies.start(site, self.key, ruling.approved_by):
+
+        def charge(transaction: sqlite3.Connection) -> None:
+            if self._study.options.mode == "release":
+                ledger.charge(transaction, self._study, ruling.dataset.name, ruling.policy.population, ruling.budget)
+
+        if not studies.start(site, self.key, ruling.approved_by, charge):
             raise StudyError(Failure.FAILURE_CANCELLED)
         log("study started", study=self.key.id)
         self._report("starting")

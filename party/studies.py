@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -127,9 +128,13 @@ def approve(site: Site, key: Key, approval: str) -> bool:
     return advance(site, key, PENDING, changes, "approved", by=audit.operator(), approval=approval)
 
 
-def start(site: Site, key: Key, approved_by: str | None) -> bool:
+def start(site: Site, key: Key, approved_by: str | None, also: Callable[[sqlite3.Connection], None]) -> bool:
+    """`also` runs in the same transaction, and can undo it by raising."""
     changes = {"state": State.STATE_RUNNING, "started": time.time()}
-    return advance(site, key, (State.STATE_ACCEPTED,), changes, "started", approved_by=approved_by)
+    with site.database.transaction() as transaction:
+        if started := _advance(site, transaction, key, (State.STATE_ACCEPTED,), changes, "started", by=approved_by):
+            also(transaction)
+    return started
 
 
 def fail(site: Site, key: Key, failure: Failure.ValueType, **facts: Any) -> bool:
@@ -144,12 +149,24 @@ def finish(site: Site, key: Key, stats: Stats, **facts: Any) -> bool:
 
 def advance(site: Site, key: Key, states: tuple[int, ...], changes: dict[str, Any], event: str, **facts: Any) -> bool:
     """Change a study if it is still in one of `states`. Returns whether it was."""
-    assignments, marks = ", ".join(f"{column} = ?" for column in changes), ", ".join("?" * len(states))
     with site.database.transaction() as transaction:
-        statement = f"UPDATE studies SET {assignments} WHERE analyst = ? AND id = ? AND state IN ({marks})"
-        changed = transaction.execute(statement, (*changes.values(), *key, *states)).rowcount == 1
-        if changed:
-            _record(site, transaction, key, event, **facts)
+        return _advance(site, transaction, key, states, changes, event, **facts)
+
+
+def _advance(
+    site: Site,
+    transaction: sqlite3.Connection,
+    key: Key,
+    states: tuple[int, ...],
+    changes: dict[str, Any],
+    event: str,
+    **facts: Any,
+) -> bool:
+    assignments, marks = ", ".join(f"{column} = ?" for column in changes), ", ".join("?" * len(states))
+    statement = f"UPDATE studies SET {assignments} WHERE analyst = ? AND id = ? AND state IN ({marks})"
+    changed = transaction.execute(statement, (*changes.values(), *key, *states)).rowcount == 1
+    if changed:
+        _record(site, transaction, key, event, **facts)
     return changed
 
 

@@ -1,7 +1,7 @@
 """A data set of graphs, and the way into each graph algorithm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, product
 from typing import ClassVar
 
@@ -16,7 +16,7 @@ from comine.graphs.space import GraphSpace, edge_key
 from comine.graphs.store import Room, Store, arcs_of, put, vertices_by_label
 from comine.kernel import kernel, with_room
 from comine.labels import clean, numbers_in
-from comine.lattice import Frequent, Space
+from comine.lattice import Frequent, Space, within_quota
 from comine.ragged import Array, Ragged
 from comine.study import Keep, Kind, Options, Schema
 
@@ -36,6 +36,8 @@ class Graphs:
     edges: Ragged
     ids: Sequence[str] | Array
     directed: bool | None = None
+    people: Array | None = None
+    molecules: bool = False
 
     def __len__(self) -> int:
         return self.vertices.height
@@ -45,7 +47,7 @@ class Graphs:
 
     @property
     def schema(self) -> Schema:
-        return Schema("graphs", (), self.directed)
+        return Schema("graphs", (), self.directed, self.people is not None, self.molecules)
 
     def prepared(self, options: Options) -> "KeyedGraphs":
         return KeyedGraphs(self, options)
@@ -58,6 +60,9 @@ class KeyedGraphs:
     columns: tuple[str, ...] = ()
 
     def __init__(self, graphs: Graphs, options: Options) -> None:
+        if options.max_per_person and graphs.people is not None:
+            kept = within_quota(graphs.people, options.max_per_person)
+            graphs = replace(graphs, vertices=graphs.vertices.where(kept), edges=graphs.edges.where(kept))
         self.ids, self._options, self._first_vertex = graphs.ids, options, graphs.vertices.offsets
         self._first_edge = graphs.edges.offsets // 3
         cleaned = list(map(clean, graphs.labels))

@@ -7,12 +7,13 @@ import numpy as np
 
 from comine.graphs.embeddings import Occurrences, ask, grow, of_label
 from comine.graphs.store import NEW, Store
+from comine.lattice import Counter
 from comine.ragged import Array, Ragged
 
 _CACHE_BYTES = 2**29
 
 
-class EmbeddingCounter:
+class EmbeddingCounter(Counter):
     """Counts distinct canonical forms, in any order. The embeddings of recent prefixes are kept, within a bound."""
 
     def __init__(self, store: Store) -> None:

@@ -23,11 +23,11 @@ def edge_key(*labels: str) -> str:
 def _parse(key: str) -> list[str]:
     try:
         labels = json.loads(key)
-    except (ValueError, RecursionError):
-        labels = None
-    if not (isinstance(labels, list) and len(labels) in (2, 3) and all(isinstance(each, str) for each in labels)):
-        raise ProtocolError("a name that is not a labelled edge")
-    return labels
+        if len(labels) in (2, 3) and edge_key(*map(str, labels)) == key:
+            return list(labels)
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise ProtocolError("a name that is not a labelled edge")
 
 
 class GraphSpace:
@@ -46,6 +46,9 @@ class GraphSpace:
         kinds = np.arange(len(source), dtype=np.int32)
         leaving = Ragged.grouped(source[source >= 0], kinds[source >= 0], len(self.labels))
         self.types = Types(source, kinds ^ ~one_ended.repeat(2), loops.repeat(2), leaving)
+
+    def labels_of(self, key: str) -> set[str]:
+        return set(_parse(key)) - {""}
 
     def names(self, patterns: Ragged) -> list[bytes]:
         """The canonical form under sorted keys, with each type spelled as its key and its end."""
@@ -67,6 +70,10 @@ class GraphSpace:
 
     def parents(self, patterns: Ragged) -> Ragged:
         return Ragged.from_lengths(*_parents(patterns, self.types))
+
+    def diamonds(self, parents: Ragged) -> Array:
+        """None: a record can hold two parents without holding their child."""
+        return np.empty((0, 4), np.int64)
 
     def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
         return Ragged.from_lists([])

@@ -7,10 +7,11 @@ import numpy as np
 
 from comine.itemsets.fptree import COUNT, Scratch, Tree, build, project, scratch_for, weigh
 from comine.kernel import kernel, leaf, sort_span
+from comine.lattice import Counter
 from comine.ragged import Array, Ragged
 
 
-class TreeCounter:
+class TreeCounter(Counter):
     """Counts itemsets in any order. Neighbours with a common prefix share its projection, so sorted is fastest."""
 
     def __init__(self, records: Ragged, names: Array, items: int) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from comine.kernel import kernel, leaf, mix, table_size
-from comine.ragged import Array, Ragged, batches
+from comine.ragged import Array, Ragged, batches, ranges
 
 _BATCH = 2**19
 _WITNESSES = 64
@@ -22,6 +22,9 @@ class ItemsetSpace(NamedTuple):
 
     def spelled(self, patterns: Ragged) -> Ragged:
         return patterns
+
+    def labels_of(self, key: str) -> set[str]:
+        return {key}
 
     def names(self, patterns: Ragged) -> list[bytes]:
         rows = patterns.split([self.keys[item] for item in patterns.values.tolist()])
@@ -51,6 +54,14 @@ class ItemsetSpace(NamedTuple):
         """Entry j of a row is the itemset without its item j. A single item has no parents."""
         lengths = patterns.lengths
         return Ragged.from_lengths(_parents(_index(patterns)), lengths * (lengths > 1))
+
+    def diamonds(self, parents: Ragged) -> Array:
+        """X, X + i, X + i + j and X + j. The sum counts the records that hold X but neither item."""
+        places = ranges(np.zeros(parents.height, np.int64), parents.lengths) * (parents.lengths > 2)[parents.owners]
+        later, earlier = np.repeat(np.arange(len(places)), places), ranges(np.zeros_like(places), places)
+        wholes, without_later = parents.owners[later], parents.values[later]
+        without_earlier, bottoms = (parents.values[parents.offsets[rows] + earlier] for rows in (wholes, without_later))
+        return np.stack([bottoms, without_later, wholes, without_earlier], axis=1)
 
     def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
         """A prefix with all its siblings' last items, if that itemset has more subsets than `limit`."""

@@ -13,7 +13,7 @@ from comine.itemsets.fptree import build
 from comine.itemsets.space import ItemsetSpace
 from comine.kernel import kernel
 from comine.labels import clean, fold, numbers_in, relabel
-from comine.lattice import Frequent, Space
+from comine.lattice import Frequent, Space, within_quota
 from comine.ragged import Array, Ragged
 from comine.study import Keep, Kind, Options, Schema
 
@@ -26,6 +26,7 @@ class Transactions:
     rows: Ragged
     ids: Sequence[str] | Array
     columns: Sequence[str] = ()
+    people: Array | None = None
 
     def __len__(self) -> int:
         return self.rows.height
@@ -35,7 +36,7 @@ class Transactions:
 
     @property
     def schema(self) -> Schema:
-        return Schema("itemsets", tuple(sorted(map(fold, self.columns))))
+        return Schema("itemsets", tuple(sorted(map(fold, self.columns))), people=self.people is not None)
 
     def prepared(self, options: Options) -> "Baskets":
         return Baskets(self, options)
@@ -51,7 +52,10 @@ class Baskets:
         self._catalog = set(map(convention, options.catalog or ())) - {""}
         wanted = bool if options.catalog is None else self._catalog.__contains__
         self._labels, numbers = relabel(transactions.labels, convention, wanted)
-        self._rows, self._supports = _distinct(transactions.rows, numbers, len(self._labels))
+        rows = transactions.rows
+        if options.max_per_person and transactions.people is not None:
+            rows = rows.where(within_quota(transactions.people, options.max_per_person))
+        self._rows, self._supports = _distinct(rows, numbers, len(self._labels))
         self.ids, self.columns = transactions.ids, tuple(sorted(map(convention, transactions.columns)))
 
     def __len__(self) -> int:

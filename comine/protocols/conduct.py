@@ -17,6 +17,10 @@ def conduct(
     session = Session(channel, study, records.prepared(study.options), floor, report)
     if study.options.mode == "verify":
         return verify(session), {}  # its traffic would show the size of the overlap
+    if study.options.mode == "release":
+        from comine.protocols.release import release  # loads OpenDP
+
+        return release(session), {}
     outcome = discover(session)
     comparisons = session.comparator.comparisons
     return outcome, {"comparisons": comparisons, "round_trips": channel.round_trips, "bytes": channel.bytes}

@@ -40,7 +40,7 @@ class Session:
         self._digest = study.digest()
         self._floor = max(floor, self._hello(floor))
         self.comparator = Comparator(Transfers(channel, self._digest))
-        self._part, self._borrow = self._split_threshold()
+        self._part, self._borrow = (0, None) if self.options.mode == "release" else self._split_threshold()
 
     def _hello(self, floor: int) -> int:
         """Check that both sites mean the same study of the same kind of data. Returns the peer's floor."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from comine.channel import Channel
 from comine.errors import ProtocolError, StudyError
-from comine.limits import MAX_KEY_BYTES
+from comine.limits import MAX_KEY_BYTES, MAX_KEYS
 from comine.protocols.session import Session
 from comine.ragged import Array
 from comine.secure.alignment import align_on_ladder
@@ -47,10 +48,10 @@ def _name_as_a(session: Session, held: list[str]) -> list[str]:
     """Offer every frequent key that A holds, then hear all the names from B."""
     slots = b"".join((len(key).to_bytes(2) + key).ljust(_SLOT, b"\0") for key in map(str.encode, held))
     session.comparator.transfers.offer(np.frombuffer(slots, np.uint8).reshape(-1, _SLOT))
-    announced = session.channel.receive_at_most(Step.STEP_NAMES, len(held) * _SLOT).split(b"\xff")
+    announced = receive_names(session.channel, len(held) * _SLOT)
     if len(announced) != len(held):
         raise ProtocolError("a wrong number of names")
-    return [_decoded(bytes(key)) for key in announced]
+    return announced
 
 
 def _name_as_b(session: Session, held: list[str]) -> list[str]:
@@ -58,8 +59,19 @@ def _name_as_b(session: Session, held: list[str]) -> list[str]:
     slots = map(bytes, session.comparator.transfers.accept(np.array([not key for key in held]), _SLOT))
     taken = (_decoded(slot[2 : 2 + int.from_bytes(slot[:2])]) for slot in slots)
     keys = [key or next(taken) for key in held]
-    session.channel.send(Step.STEP_NAMES, b"\xff".join(map(str.encode, keys)))  # no UTF-8 text holds this byte
+    send_names(session.channel, keys)
     return keys
+
+
+def send_names(channel: Channel, keys: list[str]) -> None:
+    channel.send(Step.STEP_NAMES, b"\xff".join(map(str.encode, keys)))  # no UTF-8 text holds this byte
+
+
+def receive_names(channel: Channel, most_bytes: int) -> list[str]:
+    names = [name for name in bytes(channel.receive_at_most(Step.STEP_NAMES, most_bytes)).split(b"\xff") if name]
+    if len(names) > MAX_KEYS or any(len(name) > MAX_KEY_BYTES for name in names):
+        raise ProtocolError("names past the limits")
+    return list(map(_decoded, names))
 
 
 def _decoded(key: bytes) -> str:

@@ -52,7 +52,7 @@ def from_long(table: Table) -> Transactions:
     table = table.filled(options.id_column)
     owners, ids = table.groups(options.id_column)
     items = table[options.item_column or ""]
-    return Transactions(items.values, Ragged.grouped(owners, items.codes, len(ids)), ids)
+    return Transactions(items.values, Ragged.grouped(owners, items.codes, len(ids)), ids, people=table.people(owners))
 
 
 def from_cells(table: Table) -> Transactions:
@@ -84,7 +84,7 @@ def _truth(cell: str) -> bool:
 
 def _item_columns(table: Table) -> list[str]:
     options = table.source.options
-    others = set(map(table.name, options.id_column))
+    others = {table.name(name) for name in (*options.id_column, options.person_column) if name}
     names = list(dict.fromkeys(map(table.name, options.columns))) or [n for n in table.columns if n not in others]
     if not names:
         raise table.source.error("no column is left to give items")
@@ -96,4 +96,4 @@ def _one_per_row(table: Table, labels: Sequence[str], rows: Ragged, columns: tup
     ids: Sequence[str] | Array = table.lines
     if id_columns := table.source.options.id_column:
         ids = list(map("/".join, zip(*(table[name].texts() for name in id_columns), strict=True)))
-    return Transactions(labels, rows, ids, columns)
+    return Transactions(labels, rows, ids, columns, table.people(np.arange(rows.height)))

@@ -54,7 +54,7 @@ def _read_delimited(source: Source) -> Records:
         return baskets.from_rows(source, rows)
     folded = set(map(fold, named))
     table = read_grid(source, rows, named, lambda name: options.reads_every_column or fold(name) in folded)
-    return _FROM_TABLE[options.layout](table)
+    return _FROM_TABLE[options.layout](table.filled(filter(None, [options.person_column])))
 
 
 def _no_layout(source: Source, first_rows: list[str]) -> InputError:

@@ -21,6 +21,7 @@ class ReadOptions:
     layout: str | None = None
     id_column: Sequence[str] = ()
     item_column: str | None = None
+    person_column: str | None = None
     columns: Sequence[str] = ()
     names: Sequence[str] = ()
     missing: Sequence[str] = ()
@@ -58,15 +59,16 @@ class ReadOptions:
         for option, given, layouts in (
             ("--item-column", self.item_column, ("long",)),
             ("--columns", self.columns, ("table", "onehot")),
+            ("--person-column", self.person_column, ("long", "table", "onehot")),
             ("--id-column", self.id_column, (None, "long", "table", "onehot")),
         ):
             if given and self.layout not in layouts:
-                raise InputError(f"{option} has no meaning in the {self.layout} layout")
+                raise InputError(f"{option} is for tables with --layout {' or '.join(filter(None, layouts))}")
 
     @property
     def named_columns(self) -> list[str]:
         """The columns that a header must have."""
-        return [name for name in (*self.id_column, self.item_column, *self.columns) if name]
+        return [name for name in (*self.id_column, self.item_column, self.person_column, *self.columns) if name]
 
     @property
     def reads_every_column(self) -> bool:

@@ -108,6 +108,17 @@ class Table:
             table = table.parse(name, require)[0] if "" in table[name].values else table
         return table
 
+    def people(self, owners: Array) -> Array | None:
+        """The person of each record, given the record of each row. All its rows must agree."""
+        name = self.source.options.person_column
+        if name is None:
+            return None
+        people, codes = np.zeros(owners.max(initial=-1) + 1, np.int32), self[name].map(fold).codes
+        people[owners] = codes
+        if (mixed := people[owners] != codes).any():
+            raise self.source.error(f"this record has more than one {name!r}", int(self.lines[mixed.argmax()]))
+        return people
+
     def groups(self, names: Sequence[str]) -> tuple[Array, list[str]]:
         """Number the rows' distinct combinations of cells as they first appear. Returns the numbers and the ids."""
         numbers = np.zeros(len(self.lines), np.int64)

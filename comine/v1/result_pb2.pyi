@@ -34,6 +34,8 @@ class Findings(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     COUNTS_FIELD_NUMBER: _builtins.int
     VERDICTS_FIELD_NUMBER: _builtins.int
+    INTERVALS_FIELD_NUMBER: _builtins.int
+    CUT_SHORT_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
@@ -50,6 +52,10 @@ class Findings(_message.Message):
     """int64. The count of each row, then the number of records. For the analyst, a randomized share of them."""
     verdicts: _builtins.bytes
     """int8. The verdict on each kept row, then on each rule: 0 fails, 1 undecided, 2 holds. Stays at the site."""
+    intervals: _builtins.bytes
+    """int64. In a release, the two ends of each row's interval."""
+    cut_short: _builtins.bool
+    """In a release, whether the noise stopped the search early."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -64,19 +70,25 @@ class Findings(_message.Message):
         rules: _builtins.bytes | None = ...,
         counts: _builtins.bytes | None = ...,
         verdicts: _builtins.bytes | None = ...,
+        intervals: _builtins.bytes | None = ...,
+        cut_short: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "rules", b"rules", "verdicts", b"verdicts"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "intervals", b"intervals", "rules", b"rules", "verdicts", b"verdicts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "format", b"format", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "rules", b"rules", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "cut_short", b"cut_short", "format", b"format", "intervals", b"intervals", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "rules", b"rules", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__counts: _TypeAlias = _typing.Literal["counts"]  # noqa: Y015
     _WhichOneofArgType__counts: _TypeAlias = _typing.Literal["_counts", b"_counts"]  # noqa: Y015
+    _WhichOneofReturnType__intervals: _TypeAlias = _typing.Literal["intervals"]  # noqa: Y015
+    _WhichOneofArgType__intervals: _TypeAlias = _typing.Literal["_intervals", b"_intervals"]  # noqa: Y015
     _WhichOneofReturnType__rules: _TypeAlias = _typing.Literal["rules"]  # noqa: Y015
     _WhichOneofArgType__rules: _TypeAlias = _typing.Literal["_rules", b"_rules"]  # noqa: Y015
     _WhichOneofReturnType__verdicts: _TypeAlias = _typing.Literal["verdicts"]  # noqa: Y015
     _WhichOneofArgType__verdicts: _TypeAlias = _typing.Literal["_verdicts", b"_verdicts"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__counts) -> _WhichOneofReturnType__counts | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__intervals) -> _WhichOneofReturnType__intervals | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rules) -> _WhichOneofReturnType__rules | None: ...
     @_typing.overload

@@ -28,12 +28,14 @@ class _ModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mode.ValueType],
     MODE_UNSPECIFIED: _Mode.ValueType  # 0
     MODE_DISCOVER: _Mode.ValueType  # 1
     MODE_VERIFY: _Mode.ValueType  # 2
+    MODE_RELEASE: _Mode.ValueType  # 3
 
 class Mode(_Mode, metaclass=_ModeEnumTypeWrapper): ...
 
 MODE_UNSPECIFIED: Mode.ValueType  # 0
 MODE_DISCOVER: Mode.ValueType  # 1
 MODE_VERIFY: Mode.ValueType  # 2
+MODE_RELEASE: Mode.ValueType  # 3
 Global___Mode: _TypeAlias = Mode  # noqa: Y015
 
 class _Keep:
@@ -71,6 +73,23 @@ REVEAL_UNSPECIFIED: Reveal.ValueType  # 0
 REVEAL_VERDICTS: Reveal.ValueType  # 1
 REVEAL_COUNTS: Reveal.ValueType  # 2
 Global___Reveal: _TypeAlias = Reveal  # noqa: Y015
+
+class _Mechanism:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MechanismEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Mechanism.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MECHANISM_UNSPECIFIED: _Mechanism.ValueType  # 0
+    MECHANISM_ADAPTIVE: _Mechanism.ValueType  # 1
+    MECHANISM_DFG: _Mechanism.ValueType  # 2
+
+class Mechanism(_Mechanism, metaclass=_MechanismEnumTypeWrapper): ...
+
+MECHANISM_UNSPECIFIED: Mechanism.ValueType  # 0
+MECHANISM_ADAPTIVE: Mechanism.ValueType  # 1
+MECHANISM_DFG: Mechanism.ValueType  # 2
+Global___Mechanism: _TypeAlias = Mechanism  # noqa: Y015
 
 class _Kind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -146,6 +165,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_POLICY_PEERS: _Failure.ValueType  # 21
     FAILURE_POLICY_MODES: _Failure.ValueType  # 22
     FAILURE_POLICY_COUNTS: _Failure.ValueType  # 23
+    FAILURE_BUDGET: _Failure.ValueType  # 24
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """All that a site says about a study that did not finish."""
@@ -174,6 +194,7 @@ FAILURE_MEMORY_LIMIT: Failure.ValueType  # 20
 FAILURE_POLICY_PEERS: Failure.ValueType  # 21
 FAILURE_POLICY_MODES: Failure.ValueType  # 22
 FAILURE_POLICY_COUNTS: Failure.ValueType  # 23
+FAILURE_BUDGET: Failure.ValueType  # 24
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final
@@ -197,6 +218,11 @@ class Options(_message.Message):
     DIRECTED_FIELD_NUMBER: _builtins.int
     IGNORE_EDGE_LABELS_FIELD_NUMBER: _builtins.int
     LIST_SIZE_FIELD_NUMBER: _builtins.int
+    TOP_K_FIELD_NUMBER: _builtins.int
+    EPSILON_FIELD_NUMBER: _builtins.int
+    DELTA_FIELD_NUMBER: _builtins.int
+    MECHANISM_FIELD_NUMBER: _builtins.int
+    MAX_PER_PERSON_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     min_support: _builtins.str
     min_count: _builtins.int
@@ -209,6 +235,11 @@ class Options(_message.Message):
     directed: _builtins.bool
     ignore_edge_labels: _builtins.bool
     list_size: _builtins.int
+    top_k: _builtins.int
+    epsilon: _builtins.str
+    delta: _builtins.str
+    mechanism: Global___Mechanism.ValueType
+    max_per_person: _builtins.int
     @_builtins.property
     def catalog(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -227,15 +258,26 @@ class Options(_message.Message):
         directed: _builtins.bool = ...,
         ignore_edge_labels: _builtins.bool = ...,
         list_size: _builtins.int | None = ...,
+        top_k: _builtins.int | None = ...,
+        epsilon: _builtins.str | None = ...,
+        delta: _builtins.str | None = ...,
+        mechanism: Global___Mechanism.ValueType = ...,
+        max_per_person: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "top_k", b"top_k"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "catalog", b"catalog", "directed", b"directed", "exact_labels", b"exact_labels", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__delta: _TypeAlias = _typing.Literal["delta"]  # noqa: Y015
+    _WhichOneofArgType__delta: _TypeAlias = _typing.Literal["_delta", b"_delta"]  # noqa: Y015
+    _WhichOneofReturnType__epsilon: _TypeAlias = _typing.Literal["epsilon"]  # noqa: Y015
+    _WhichOneofArgType__epsilon: _TypeAlias = _typing.Literal["_epsilon", b"_epsilon"]  # noqa: Y015
     _WhichOneofReturnType__list_size: _TypeAlias = _typing.Literal["list_size"]  # noqa: Y015
     _WhichOneofArgType__list_size: _TypeAlias = _typing.Literal["_list_size", b"_list_size"]  # noqa: Y015
     _WhichOneofReturnType__max_patterns: _TypeAlias = _typing.Literal["max_patterns"]  # noqa: Y015
     _WhichOneofArgType__max_patterns: _TypeAlias = _typing.Literal["_max_patterns", b"_max_patterns"]  # noqa: Y015
+    _WhichOneofReturnType__max_per_person: _TypeAlias = _typing.Literal["max_per_person"]  # noqa: Y015
+    _WhichOneofArgType__max_per_person: _TypeAlias = _typing.Literal["_max_per_person", b"_max_per_person"]  # noqa: Y015
     _WhichOneofReturnType__max_size: _TypeAlias = _typing.Literal["max_size"]  # noqa: Y015
     _WhichOneofArgType__max_size: _TypeAlias = _typing.Literal["_max_size", b"_max_size"]  # noqa: Y015
     _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
@@ -244,10 +286,18 @@ class Options(_message.Message):
     _WhichOneofArgType__min_count: _TypeAlias = _typing.Literal["_min_count", b"_min_count"]  # noqa: Y015
     _WhichOneofReturnType__min_support: _TypeAlias = _typing.Literal["min_support"]  # noqa: Y015
     _WhichOneofArgType__min_support: _TypeAlias = _typing.Literal["_min_support", b"_min_support"]  # noqa: Y015
+    _WhichOneofReturnType__top_k: _TypeAlias = _typing.Literal["top_k"]  # noqa: Y015
+    _WhichOneofArgType__top_k: _TypeAlias = _typing.Literal["_top_k", b"_top_k"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__delta) -> _WhichOneofReturnType__delta | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__epsilon) -> _WhichOneofReturnType__epsilon | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__list_size) -> _WhichOneofReturnType__list_size | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_patterns) -> _WhichOneofReturnType__max_patterns | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_per_person) -> _WhichOneofReturnType__max_per_person | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_size) -> _WhichOneofReturnType__max_size | None: ...
     @_typing.overload
@@ -256,6 +306,8 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_count) -> _WhichOneofReturnType__min_count | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_support) -> _WhichOneofReturnType__min_support | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__top_k) -> _WhichOneofReturnType__top_k | None: ...
 
 Global___Options: _TypeAlias = Options  # noqa: Y015
 
@@ -291,9 +343,15 @@ class Schema(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
     DIRECTED_FIELD_NUMBER: _builtins.int
+    PEOPLE_FIELD_NUMBER: _builtins.int
+    MOLECULES_FIELD_NUMBER: _builtins.int
     kind: Global___Kind.ValueType
     directed: _builtins.bool
     """Unset if a study may choose."""
+    people: _builtins.bool
+    """Whether each record names the person that it is about."""
+    molecules: _builtins.bool
+    """Whether the records are molecules, whose labels are public."""
     @_builtins.property
     def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The columns that became items, case-folded and sorted."""
@@ -304,10 +362,12 @@ class Schema(_message.Message):
         kind: Global___Kind.ValueType = ...,
         columns: _abc.Iterable[_builtins.str] | None = ...,
         directed: _builtins.bool | None = ...,
+        people: _builtins.bool = ...,
+        molecules: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "directed", b"directed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "columns", b"columns", "directed", b"directed", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "columns", b"columns", "directed", b"directed", "kind", b"kind", "molecules", b"molecules", "people", b"people"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__directed: _TypeAlias = _typing.Literal["directed"]  # noqa: Y015
     _WhichOneofArgType__directed: _TypeAlias = _typing.Literal["_directed", b"_directed"]  # noqa: Y015

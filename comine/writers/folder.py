@@ -5,7 +5,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from comine.disclosure import question, who_learns
 from comine.files import replacing
 from comine.result import Result
 from comine.writers.data import WRITERS, write_occurrences
@@ -21,10 +20,11 @@ def describe(result: Result) -> dict[str, Any]:
     kind = result.findings.kind
     return {
         "format": FOLDER_FORMAT,
-        "question": question(result.options, kind),
+        "question": result.question,
         "study": result.about | {"kind": kind, "options": result.options.plain()},
-        "learned": who_learns(result.options),
+        "learned": result.learned,
         "remarks": remarks(result),
+        **({"cut_short": result.findings.cut_short} if result.options.mode == "release" else {}),
         "found": {part: result.size(part) for part in result.parts},
         **({} if result.records is None else {"records": result.records}),
         **({"stats": result.stats} if result.stats else {}),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from comine.disclosure import promise
 from comine.limits import MAX_LIST_SIZE
 from comine.result import VERDICTS, Result
 from comine.writers.phrases import counted
@@ -16,7 +17,14 @@ def remarks(result: Result) -> list[str]:
             f"The study finished. Each operator gets that site's verdicts with `comine-party results {study}`.",
         ]
     found = " and ".join(counted(result.size(part), part) for part in result.parts)
-    if site := result.about.get("counts_of"):
+    if result.options.mode == "release":
+        lines.append(f"Found {found} in about {result.records:,} records, privately: {promise(result.options)}.")
+        lines.append("Counts are noisy. About 19 in 20 true counts lie within the intervals that are given.")
+        if result.findings.cut_short:
+            lines.append(
+                "The search was cut short by the noise, so patterns may be missing. Raise --epsilon or the threshold."
+            )
+    elif site := result.about.get("counts_of"):
         lines.append(f"Found {found}. The figures are those of the {result.records:,} records at {site} alone.")
     else:
         lines.append(f"Found {found}{f' in {result.records:,} records' if result.records else ''}.")

@@ -2,7 +2,6 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from comine.disclosure import question, who_learns
 from comine.result import Part, Result
 from comine.writers.phrases import phrase
 
@@ -13,8 +12,8 @@ def render_report(result: Result, data_files: dict[Part, str]) -> str:
     environment = Environment(loader=PackageLoader("comine.writers", "."), autoescape=True, undefined=StrictUndefined)
     parts = {"patterns": result.patterns[:_SHOWN], "rules": result.rules[:_SHOWN]}
     return environment.get_template("report.html.jinja").render(
-        question=question(result.options, result.findings.kind),
-        learned=who_learns(result.options),
+        question=result.question,
+        learned=result.learned,
         parts={part: [phrase(row, result.options.directed) for row in parts[part]] for part in result.parts},
         data_files=data_files,
     )

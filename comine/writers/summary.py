@@ -5,7 +5,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from comine.disclosure import question
 from comine.errors import printable
 from comine.result import Result
 from comine.writers.phrases import figure, phrase
@@ -16,7 +15,7 @@ _SHOWN = 5
 
 def print_summary(result: Result) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    console.print(question(result.options, result.findings.kind), style="bold")
+    console.print(result.question, style="bold")
     for line in remarks(result):
         console.print(printable(line))
     for part in result.parts:

@@ -63,6 +63,7 @@ def datasets(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
 @click.command()
 @click.option("--site", "sites", multiple=True, required=True, metavar="SITE:DATASET", help="Give this twice.")
 @console.study_options
+@console.release_options
 @console.two_site_options
 @click.option("--no-wait", is_flag=True, help="Print the study's id, and leave the result for `fetch`.")
 @console.output_options

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from comine import console
+from comine.errors import InputError
 from comine.readers.options import ReadOptions
 from comine.study import Options
 from coordinator.progress import showing_progress
@@ -14,13 +15,15 @@ from coordinator.progress import showing_progress
 @click.command()
 @click.argument("file", type=console.PATH)
 @console.study_options
+@console.release_options
 @console.input_options
 @console.output_options
 @click.option("--occurrences", is_flag=True, help="Also list the ids of the records that contain each pattern.")
 def mine(file: Path, **arguments: Any) -> None:
     """Mine one data set in this process."""
     question = console.question_of(arguments)
-    Options(**question)
+    if Options.of_one_site(**question).mode == "release" and arguments["occurrences"]:
+        raise InputError("--occurrences names records, so a release cannot have it")
     console.check_out(arguments, [file])
     from comine import api
     from comine.kernel import interruptible
@@ -36,6 +39,7 @@ def mine(file: Path, **arguments: Any) -> None:
 @click.argument("file_a", type=console.PATH)
 @click.argument("file_b", type=console.PATH)
 @console.study_options
+@console.release_options
 @console.two_site_options
 @console.input_options
 @console.output_options

@@ -22,15 +22,15 @@ def add(name: str, file: Path, floor: int | None, home: Path, as_json: bool, **a
     """Read a file and keep a snapshot of it as a data set, or as a new version of one."""
     from comine.readers.files import read_records
     from comine.readers.source import Source
-    from party import approvals, snapshots
-    from party.config import editing
+    from party import snapshots
+    from party.config import editing, section
     from party.site import Site
 
     site, source = Site(home), Source(file, ReadOptions(**console.given(arguments, ReadOptions)))
     floor = floor or site.config.policy(name).min_count
     dataset = snapshots.add(site, name, read_records(source), source.notes)
     with editing(site.config_path) as document:
-        approvals.policy_table(document, name)["min_count"] = floor
+        section(document, "datasets", name)["min_count"] = floor
     for line in source.notes.lines():
         console.say(line, aside=True)
     facts = {"name": name, "version": dataset.version, "records": dataset.records, **dataset.schema._asdict()}
@@ -92,9 +92,32 @@ def allow(
     if not revoke:
         lines.append("Many studies at shifted thresholds can narrow down your counts; `studies` lists them all.")
         for mode in modes:
-            example = Options(mode, min_count=1, reveal="counts" if counts and mode == "discover" else "verdicts")
-            lines += [f"In {mode}:", *approvals.disclosures(example)]
+            if mode == "release":
+                lines.append("In release, everyone learns noisy patterns and counts, within the budget; see `budget`.")
+            else:
+                example = Options(mode, min_count=1, reveal="counts" if counts and mode == "discover" else "verdicts")
+                lines += [f"In {mode}:", *approvals.disclosures(example)]
     console.answer(as_json, {"dataset": dataset, **rule}, lines)
 
 
-COMMANDS = [add, remove, allow]
+@click.command()
+@click.option("--epsilon", metavar="E", help="Set the population's cap on ε.")
+@click.option("--delta", metavar="D", help="Set its cap on δ.")
+@click.option("--population", default="site", metavar="NAME", help="Whose caps to set [site].")
+@home
+@console.json_option
+def budget(epsilon: str | None, delta: str | None, population: str, home: Path, as_json: bool) -> None:
+    """Show what releases have spent, or set what they may."""
+    from party import ledger
+    from party.config import editing, section
+    from party.site import Site
+
+    site = Site(home)
+    if caps := {name: cap for name, cap in (("epsilon", epsilon), ("delta", delta)) if cap is not None}:
+        with editing(site.config_path) as document:
+            section(document, "budgets", population).update(caps)
+        site.note("budget set", population=population, **caps)
+    console.answer_rows(as_json, ledger.statement(site), "")
+
+
+COMMANDS = [add, remove, allow, budget]
