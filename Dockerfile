@@ -5,7 +5,8 @@ COPY pyproject.toml README.md /source/
 COPY comine /source/comine
 COPY party /source/party
 COPY coordinator /source/coordinator
-RUN pip install --no-cache-dir /source && rm -r /source
+ARG EXTRAS=
+RUN pip install --no-cache-dir "/source${EXTRAS:+[$EXTRAS]}" && rm -r /source
 
 # Named volumes take their owner from these folders.
 RUN useradd --uid 10001 --create-home comine && install -d -o comine -g comine /state /out

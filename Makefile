@@ -1,11 +1,12 @@
 PYTHON ?= python3
+EXTRAS ?= metrics
 BIN := .venv/bin
 PROTOC = $(BIN)/python -m grpc_tools.protoc -I protos \
 	--plugin=$(BIN)/protoc-gen-mypy --plugin=$(BIN)/protoc-gen-mypy_grpc \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	protos/comine/v1/*.proto
 
-.PHONY: setup demo test test-bounds lint protos
+.PHONY: setup demo test test-bounds lint protos dist
 
 setup: .venv/.ready
 
@@ -31,6 +32,10 @@ lint: setup
 	$(BIN)/lint-imports
 	fresh=$$(mktemp -d) && $(call PROTOC,$$fresh) && \
 		diff -r -x __init__.py -x __pycache__ $$fresh/comine/v1 comine/v1 && rm -r $$fresh
+
+# One file that needs only the same minor version of Python on the same kind of machine.
+dist: setup
+	$(BIN)/pex '.[$(EXTRAS)]' --console-script comine-party --venv --use-pip-config --output-file dist/comine-party
 
 protos: setup
 	$(call PROTOC,.)

@@ -41,7 +41,7 @@ class Client:
 
     def __init__(self, home: str | os.PathLike[str] | None = None, *, proxy: str | None = None) -> None:
         self.keyring = Keyring(Path(home or os.environ.get("COMINE_HOME") or "~/.comine").expanduser(), "analyst")
-        self._proxy = proxy or os.environ.get("COMINE_PROXY")
+        self.proxy = proxy or os.environ.get("COMINE_PROXY")
         self._folder = self.keyring.home / "studies"
 
     def run(
@@ -161,7 +161,7 @@ class Client:
     @contextmanager
     def _connected(self, cards: list[Card]) -> Iterator[list[RemoteSite]]:
         with ExitStack() as stack:
-            yield [stack.enter_context(closing(RemoteSite(self.keyring, card, self._proxy))) for card in cards]
+            yield [stack.enter_context(closing(RemoteSite(self.keyring, card, self.proxy))) for card in cards]
 
 
 def _cancel_quietly(remotes: list[RemoteSite], study_id: str) -> None:

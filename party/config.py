@@ -68,6 +68,7 @@ class Config(_Section):
     format: Literal[1]
     listen: Address
     proxy: Annotated[str, Field(pattern=r"^http://\S+$")] | None = None
+    metrics: Address | None = None
     max_running: Annotated[int, Field(ge=1, le=64)] = 2
     max_submissions_per_hour: Positive = 1000
     datasets: dict[str, Policy] = {}

@@ -1,6 +1,7 @@
 """`serve`: start, stay healthy, stop cleanly."""
 
 import fcntl
+import logging
 import os
 import signal
 import sys
@@ -10,10 +11,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from comine.errors import InputError
 from comine.transport import tls
+from comine.transport.diagnosis import check_expiry
 from comine.v1.peer_pb2_grpc import add_PeerServiceServicer_to_server
 from comine.v1.site_pb2_grpc import add_SiteServiceServicer_to_server
 from party.discretion import Discretion
-from party.logs import log, start_logging
+from party.logs import log
+from party.metrics import serve_metrics
 from party.registry import Registry
 from party.services import PeerService, SiteService
 from party.site import Site
@@ -26,7 +29,8 @@ def serve(site: Site, *, until_eof: bool) -> None:
     except BlockingIOError as error:
         raise InputError(f"another daemon is serving {site.home}") from error
     server = tls.listen(site.keyring, address, [Discretion()])
-    start_logging()
+    if metrics := site.config.metrics:
+        serve_metrics(site, metrics)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
     if until_eof:
@@ -39,13 +43,16 @@ def serve(site: Site, *, until_eof: bool) -> None:
     add_PeerServiceServicer_to_server(PeerService(registry), server)
     registry.resume()
     server.start()
-    log("listening", site=site.keyring.card.name, address=address)
+    log("listening", site=site.keyring.card.name, address=site.config.listen)
     while not stopping.is_set() and not registry.pool.wait_until_warm(0.1):
         pass
     checks.set("", health_pb2.HealthCheckResponse.SERVING)
     log("ready")
 
-    stopping.wait()
+    while not stopping.is_set():
+        if (expiry := check_expiry(site.keyring.card)).layer != "ok":
+            log("renew the certificate", logging.WARNING, detail=expiry.detail)
+        stopping.wait(24 * 3600)
     checks.enter_graceful_shutdown()
     registry.stop()
     server.stop(grace=0.5).wait()

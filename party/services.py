@@ -16,7 +16,7 @@ from comine.transport import tls
 from comine.transport.identity import Card, Role
 from comine.transport.stream import Stream
 from comine.v1 import site_pb2, study_pb2
-from comine.v1.peer_pb2 import Frame, Standing
+from comine.v1.peer_pb2 import Frame, Greeting, Standing
 from comine.v1.peer_pb2_grpc import PeerServiceServicer
 from comine.v1.site_pb2_grpc import SiteServiceServicer
 from comine.v1.study_pb2 import Failure, State
@@ -119,6 +119,10 @@ class SiteService(_Service, SiteServiceServicer):
 
 
 class PeerService(_Service, PeerServiceServicer):
+    def Greet(self, request: Greeting, context: Context) -> Greeting:
+        self._caller(context, "site")
+        return Greeting(protocol_version=PROTOCOL_VERSION)
+
     def Link(self, request_iterator: Iterator[Frame], context: Context) -> Iterator[Frame]:
         peer, stream = self._caller(context, "site"), Stream()
         stream.attach(request_iterator)

@@ -17,7 +17,7 @@ from comine.v1.peer_pb2 import End, Frame
 from comine.v1.study_pb2 import Failure
 from comine.wire import encode_counts, encode_findings
 from party.datasets import Dataset
-from party.logs import start_logging, trace
+from party.logs import log, start_logging, trace
 from party.studies import ResultPaths
 
 
@@ -56,8 +56,11 @@ def work(control: Connection, frames: Connection, kinds: set[Kind]) -> None:
     start_logging()
     from comine.protocols.rehearsal import rehearse
 
-    for kind in kinds:
-        rehearse(kind)
+    try:
+        for kind in kinds:
+            rehearse(kind)
+    except Exception as error:  # the first study will meet it again, and report it
+        log(f"warming up failed: {trace(error)}")
     carrier = PipeCarrier(frames)
     control.send("")
     while True:

@@ -39,6 +39,11 @@ class PeerServiceStub:
                 request_serializer=comine_dot_v1_dot_peer__pb2.Frame.SerializeToString,
                 response_deserializer=comine_dot_v1_dot_peer__pb2.Frame.FromString,
                 _registered_method=True)
+        self.Greet = channel.unary_unary(
+                '/comine.v1.PeerService/Greet',
+                request_serializer=comine_dot_v1_dot_peer__pb2.Greeting.SerializeToString,
+                response_deserializer=comine_dot_v1_dot_peer__pb2.Greeting.FromString,
+                _registered_method=True)
 
 
 class PeerServiceServicer:
@@ -52,6 +57,13 @@ class PeerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Greet(self, request, context):
+        """For `comine-party check`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PeerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -59,6 +71,11 @@ def add_PeerServiceServicer_to_server(servicer, server):
                     servicer.Link,
                     request_deserializer=comine_dot_v1_dot_peer__pb2.Frame.FromString,
                     response_serializer=comine_dot_v1_dot_peer__pb2.Frame.SerializeToString,
+            ),
+            'Greet': grpc.unary_unary_rpc_method_handler(
+                    servicer.Greet,
+                    request_deserializer=comine_dot_v1_dot_peer__pb2.Greeting.FromString,
+                    response_serializer=comine_dot_v1_dot_peer__pb2.Greeting.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -88,6 +105,33 @@ class PeerService:
             '/comine.v1.PeerService/Link',
             comine_dot_v1_dot_peer__pb2.Frame.SerializeToString,
             comine_dot_v1_dot_peer__pb2.Frame.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Greet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/comine.v1.PeerService/Greet',
+            comine_dot_v1_dot_peer__pb2.Greeting.SerializeToString,
+            comine_dot_v1_dot_peer__pb2.Greeting.FromString,
             options,
             channel_credentials,
             insecure,

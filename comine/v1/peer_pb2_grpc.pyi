@@ -35,6 +35,8 @@ class PeerServiceStub:
     """The caller sends a Call. Site B, then site A, sends its Standing. If both say RUNNING, Chunks and
     Heartbeats follow, and each side finishes with an End.
     """
+    Greet: _grpc.UnaryUnaryMultiCallable[_peer_pb2.Greeting, _peer_pb2.Greeting]
+    """For `comine-party check`."""
 
 @_typing.type_check_only
 class PeerServiceAsyncStub(PeerServiceStub):
@@ -43,6 +45,8 @@ class PeerServiceAsyncStub(PeerServiceStub):
     """The caller sends a Call. Site B, then site A, sends its Standing. If both say RUNNING, Chunks and
     Heartbeats follow, and each side finishes with an End.
     """
+    Greet: _aio.UnaryUnaryMultiCallable[_peer_pb2.Greeting, _peer_pb2.Greeting]  # type: ignore[assignment]
+    """For `comine-party check`."""
 
 class PeerServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -54,5 +58,13 @@ class PeerServiceServicer(metaclass=_abc_1.ABCMeta):
         """The caller sends a Call. Site B, then site A, sends its Standing. If both say RUNNING, Chunks and
         Heartbeats follow, and each side finishes with an End.
         """
+
+    @_abc_1.abstractmethod
+    def Greet(
+        self,
+        request: _peer_pb2.Greeting,
+        context: _ServicerContext,
+    ) -> _typing.Union[_peer_pb2.Greeting, _abc.Awaitable[_peer_pb2.Greeting]]:
+        """For `comine-party check`."""
 
 def add_PeerServiceServicer_to_server(servicer: PeerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

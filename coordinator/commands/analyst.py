@@ -133,4 +133,30 @@ def cancel(study_id: str, home: Path, as_json: bool) -> None:
         raise SiteError("neither site took the cancellation")
 
 
-COMMANDS = [init, trust, untrust, datasets, run, fetch, status, cancel]
+@click.command()
+@click.argument("sites", nargs=-1)
+@home
+@console.json_option
+def check(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
+    """Check the way to each site, and name the layer that fails. Exits 4 on a fault."""
+    from comine.transport.diagnosis import check_expiry, diagnose
+    from coordinator.client import Client
+
+    client = Client(home)
+    cards = [client.keyring.named(site) for site in sites] or client.keyring.pins()
+    findings = [check_expiry(client.keyring.card), *(diagnose(client.keyring, card, client.proxy) for card in cards)]
+    console.report_findings(findings, as_json)
+
+
+@click.command()
+@console.finish_option
+@home
+@console.json_option
+def renew(finish: bool, home: Path, as_json: bool) -> None:
+    """Renew your certificate: renew, hand out the card, then renew --finish."""
+    from comine.transport.keyring import Keyring
+
+    console.renew_card(Keyring(home, "analyst"), finish, as_json)
+
+
+COMMANDS = [init, trust, untrust, check, renew, datasets, run, fetch, status, cancel]

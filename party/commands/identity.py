@@ -61,10 +61,13 @@ def untrust(name: str, home: Path, as_json: bool) -> None:
 @home
 def serve(until_eof: bool, home: Path) -> None:
     """Run the daemon until SIGTERM or Ctrl-C."""
-    from party import daemon
-    from party.site import Site
+    from party.logs import daemon_logging
 
-    daemon.serve(Site(home), until_eof=until_eof)
+    with daemon_logging():
+        from party import daemon
+        from party.site import Site
+
+        daemon.serve(Site(home), until_eof=until_eof)
 
 
 @click.command()
@@ -76,9 +79,44 @@ def health(home: Path, as_json: bool) -> None:
     from party.site import Site
 
     site = Site(home)
-    if not is_serving(site.keyring, site.keyring.card, site.local_address):
+    if not is_serving(site.keyring, site.local_address):
         raise SiteError(f"no daemon is serving at {site.local_address}")
     console.answer(as_json, {"serving": True}, "serving")
 
 
-COMMANDS = [init, trust, untrust, serve, health]
+@click.command()
+@home
+@console.json_option
+def check(home: Path, as_json: bool) -> None:
+    """Check the settings, the certificates, the daemon and the way to each peer. Exits 4 on a fault."""
+    from comine.transport.diagnosis import Finding, check_expiry, diagnose, is_serving
+    from party.site import Site
+
+    site = Site(home)
+    keyring, config = site.keyring, site.config
+    serving = is_serving(keyring, site.local_address)
+    findings = [
+        check_expiry(keyring.card),
+        Finding("daemon", "ok", "it is serving") if serving else Finding("daemon", "TCP", "not serving; run `serve`"),
+        *(
+            diagnose(keyring, card, config.proxy) if card.role == "site" else check_expiry(card)
+            for card in keyring.pins()
+        ),
+    ]
+    console.report_findings(findings, as_json)
+
+
+@click.command()
+@console.finish_option
+@home
+@console.json_option
+def renew(finish: bool, home: Path, as_json: bool) -> None:
+    """Renew the certificate, with no downtime: renew, hand out the card, then renew --finish."""
+    from party.site import Site
+
+    site = Site(home)
+    console.renew_card(site.keyring, finish, as_json)
+    site.note("renewal finished" if finish else "renewal begun")
+
+
+COMMANDS = [init, trust, untrust, serve, health, check, renew]

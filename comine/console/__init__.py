@@ -1,0 +1,55 @@
+"""What the two command lines share.
+
+Heavy modules are imported inside functions, here and in both command lines, which keeps `--help` quick.
+"""
+
+from comine.console.cards import announce_card, renew_card, report_findings, trust_cards
+from comine.console.delivery import check_out, deliver
+from comine.console.options import (
+    FOLDER,
+    PATH,
+    as_flags,
+    finish_option,
+    given,
+    home_option,
+    input_options,
+    json_option,
+    output_options,
+    question_of,
+    release_options,
+    study_options,
+    two_site_options,
+    yes_option,
+)
+from comine.console.running import fail, program, run_program
+from comine.console.talk import answer, answer_rows, confirm, say
+
+__all__ = [
+    "FOLDER",
+    "PATH",
+    "announce_card",
+    "answer",
+    "answer_rows",
+    "as_flags",
+    "check_out",
+    "confirm",
+    "deliver",
+    "fail",
+    "finish_option",
+    "given",
+    "home_option",
+    "input_options",
+    "json_option",
+    "output_options",
+    "program",
+    "question_of",
+    "release_options",
+    "renew_card",
+    "report_findings",
+    "run_program",
+    "say",
+    "study_options",
+    "trust_cards",
+    "two_site_options",
+    "yes_option",
+]

@@ -1,0 +1,48 @@
+"""What both roles do with cards."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from comine.console.talk import answer, answer_rows, confirm, say
+from comine.errors import SiteError
+
+if TYPE_CHECKING:
+    from comine.transport.diagnosis import Finding
+    from comine.transport.keyring import Keyring
+
+
+def trust_cards(keyring: "Keyring", paths: Sequence[Path], yes: bool, as_json: bool) -> list[dict[str, str]]:
+    from comine.transport.identity import Card
+
+    cards = [Card.read(path) for path in paths]
+    for card in cards:
+        keyring.check_new(card)
+    account = "\n".join([*map(str, cards), "Compare each fingerprint with its owner, by phone or in person."])
+    confirm(account, "Trust these cards?", yes)
+    for card in cards:
+        keyring.trust(card)
+    trusted = [{"name": card.name, "role": card.role, "fingerprint": card.fingerprint} for card in cards]
+    answer(as_json, trusted, f"Trusted {', '.join(card.name for card in cards)}.")
+    return trusted
+
+
+def announce_card(keyring: "Keyring", as_json: bool) -> None:
+    card = keyring.card
+    say(str(card), aside=True)
+    answer(as_json, {"card": str(keyring.card_path), "fingerprint": card.fingerprint}, str(keyring.card_path))
+
+
+def renew_card(keyring: "Keyring", finish: bool, as_json: bool) -> None:
+    if finish:
+        keyring.finish_renewal()
+    else:
+        keyring.begin_renewal()
+        say("Have everyone who trusts you run `trust` on this card, then run `renew --finish`.", aside=True)
+    announce_card(keyring, as_json)
+
+
+def report_findings(findings: Sequence["Finding"], as_json: bool) -> None:
+    answer_rows(as_json, [finding._asdict() for finding in findings], "")
+    if failed := [finding.name for finding in findings if finding.failed]:
+        raise SiteError(f"the check failed for {', '.join(failed)}")

@@ -1,0 +1,48 @@
+"""Handing a result over."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from comine.console.talk import say
+from comine.errors import InputError
+
+if TYPE_CHECKING:
+    from comine.result import Result
+
+
+def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
+    """Refuse before the work, rather than after it, an output folder that cannot take the result."""
+    if (out := arguments["out"]) is None:
+        if arguments.get("occurrences"):
+            raise InputError("--occurrences needs --out")
+        return
+    for path in inputs:
+        if path.resolve().parent == out.resolve() and path.stem in ("patterns", "rules"):
+            raise InputError(f"--out {out} could overwrite the input {path}; choose another folder")
+    nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"--out {out}: user {os.getuid()} cannot write to the folder {nearest}")
+
+
+def deliver(result: "Result", arguments: dict[str, Any]) -> None:
+    """Write a result where the output options say, and print its summary."""
+    from comine.writers.folder import describe, write_folder
+    from comine.writers.summary import print_summary
+
+    out = arguments["out"]
+    names = (
+        write_folder(result, out, arguments["data_format"], occurrences=arguments.get("occurrences", False))
+        if out
+        else []
+    )
+    if arguments["as_json"]:
+        return click.echo(json.dumps(describe(result) | {"files": names}))
+    print_summary(result)
+    if result.stays_at_sites:
+        return None
+    say(f"\nWrote {', '.join(names)} to {out}." if out else "\nGive --out DIR to keep the whole result.")

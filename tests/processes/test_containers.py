@@ -1,0 +1,98 @@
+"""The Compose demo on a real Docker engine: `pytest -m containers`."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from deployment import eventually
+
+pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
+
+ROOT = Path(__file__).parents[2]
+RUN = ["run", "--site", "north:incidents", "--site", "south:incidents", "--min-support", "5%"]
+
+
+def docker(*arguments, status=0):
+    done = subprocess.run(["docker", *arguments], cwd=ROOT, capture_output=True, text=True, timeout=800)
+    assert done.returncode == status, done.stdout[-2000:] + done.stderr[-2000:]
+    return done
+
+
+def analyst(*arguments, status=0):
+    return docker("exec", "comine-test-analyst", "comine", *arguments, status=status)
+
+
+def states(study_id):
+    return [row["state"] for row in json.loads(analyst("status", study_id, "--json").stdout)]
+
+
+def container(site):
+    return docker("compose", "ps", "--all", "--quiet", site).stdout.strip()
+
+
+def long_study():
+    study_id = analyst(*RUN, "--mode", "verify", "--list-size", "262144", "--no-wait").stdout.strip()
+    eventually(lambda: states(study_id) == ["running"] * 2)
+    return study_id
+
+
+def check_works():
+    assert json.loads(analyst(*RUN, "--reveal", "counts", "--json").stdout)["records"] == 21_000
+
+
+@pytest.fixture(scope="module", autouse=True)
+def sites():
+    if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode:
+        pytest.skip("no Docker engine is running")
+    try:
+        docker("compose", "up", "--build", "--exit-code-from", "coordinator")
+        docker("compose", "up", "--detach", "--wait", "--no-deps", "north", "south")
+        docker(
+            "compose", "run", "--detach", "--no-deps", "--name", "comine-test-analyst", "coordinator", "sleep", "900"
+        )
+        yield
+    finally:
+        subprocess.run(["docker", "rm", "--force", "comine-test-analyst"], capture_output=True)
+        docker("compose", "down", "--volumes")
+
+
+def test_the_demo_ran_every_mode():
+    studies = [json.loads(path.read_text()) for path in (ROOT / "out/compose").glob("*/study.json")]
+    assert {each["study"]["options"]["mode"] for each in studies} == {"discover", "verify", "release"}
+    (verified,) = (each["study"]["id"] for each in studies if each["study"]["options"]["mode"] == "verify")
+    assert "fail" in docker("exec", container("north"), "comine-party", "results", verified).stdout
+
+
+def test_sites_are_confined():
+    mounts = []
+    for site in ("north", "south"):
+        (about,) = json.loads(docker("inspect", container(site)).stdout)
+        assert (about["HostConfig"]["ReadonlyRootfs"], about["Config"]["User"]) == (True, "comine")
+        mounts.append({mount["Source"] for mount in about["Mounts"]})
+    assert not mounts[0] & mounts[1]
+
+
+def test_a_site_killed_in_a_study_and_restarted():
+    study_id = long_study()
+    docker("kill", container("south"))
+    analyst("fetch", study_id, status=4)
+    docker("compose", "up", "--detach", "--wait", "--no-deps", "south")
+    eventually(lambda: states(study_id) == ["failed"] * 2)
+    check_works()
+
+
+def test_a_cut_network():
+    study_id, south = long_study(), container("south")
+    docker("network", "disconnect", "comine-demo_default", south)
+    for site in ("north", "south"):
+        eventually(
+            lambda site=site: (
+                json.loads(docker("exec", container(site), "comine-party", "studies", "--json").stdout)[-1]["failure"]
+                == "link"
+            )
+        )
+    docker("network", "connect", "--alias", "south", "comine-demo_default", south)
+    analyst("fetch", study_id, status=4)
+    check_works()
