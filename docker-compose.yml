@@ -50,7 +50,7 @@ services:
       north: {condition: service_healthy}
       south: {condition: service_healthy}
     command: [python, -m, coordinator.compose, perform, /out]
-    volumes: ["analyst:/state", "./out/compose:/out"]
+    volumes: ["analyst:/state", "analyst-kernels:/home/comine", "./out/compose:/out"]
 
 volumes:
   north:
@@ -58,3 +58,4 @@ volumes:
   analyst:
   north-kernels:
   south-kernels:
+  analyst-kernels:

@@ -34,15 +34,15 @@ def mine(data: Any, **options: Any) -> Result:
     records = read_object(source, data)
     _remark(source)
     question = question.suited_to(records.schema)
-    prepared = records.prepared(question)
+    prepared, about = records.prepared(question), {"molecules": True} if records.schema.molecules else {}
     if question.mode == "release":
         from comine.privacy.pooling import Alone
         from comine.publishing import publish  # loads OpenDP
 
-        return Result(question, publish(prepared, question, Alone(), lambda _: None))
+        return Result(question, publish(prepared, question, Alone(), lambda _: None), about=about)
     selection = mine_locally(prepared, question)
     findings, stats = selection.findings(prepared), {"seconds": time.perf_counter() - started}
-    return Result(question, findings, stats, locator=Locator(prepared, selection.frequent))
+    return Result(question, findings, stats, about, Locator(prepared, selection.frequent))
 
 
 def _remark(source: Source) -> None:

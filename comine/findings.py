@@ -26,6 +26,12 @@ class Findings:
     cut_short: bool = False
 
 
+def lifts(counts: Array, records: int) -> Array:
+    """From rows of the counts of a rule's whole, antecedent and consequent."""
+    lift: Array = counts[:, 0] * float(records) / (counts[:, 1] * counts[:, 2].astype(float))
+    return lift
+
+
 class Selection(NamedTuple):
     """Patterns, with the rows of those to report and of each rule's whole, antecedent and consequent."""
 

@@ -1,7 +1,7 @@
 """The result that users hold: findings with their question, as rows, columns, frames or graphs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar, overload
 
@@ -9,7 +9,9 @@ import numpy as np
 
 from comine.disclosure import question, who_learns
 from comine.errors import InputError
-from comine.findings import Findings
+from comine.filters import narrowed
+from comine.findings import Findings, lifts
+from comine.frames import data_frame, networkx_graphs
 from comine.lattice import Counter, Frequent, Prepared
 from comine.ragged import Array, batches
 from comine.study import Options
@@ -151,6 +153,35 @@ class Result:
         """The number of records, if the study reveals it."""
         return None if self.findings.counts is None else int(self.findings.counts[-1])
 
+    def filter(
+        self, *, contains: Sequence[str] | str = (), consequent: Sequence[str] | str = (), min_lift: float | None = None
+    ) -> "Result":
+        """Only what has all the labels in `contains`, and of the rules, those with such a consequent and lift.
+
+        A table's column name stands for any of its items.
+        """
+        contains, consequent = ([each] if isinstance(each, str) else list(each) for each in (contains, consequent))
+        filters = {"contains": contains, "consequent": consequent, "min_lift": min_lift}
+        about = self.about | {
+            "filters": self.about.get("filters", {}) | {name: value for name, value in filters.items() if value}
+        }
+        return replace(self, findings=narrowed(self.findings, contains, consequent, min_lift), about=about)
+
+    def to_pandas(self, part: Part = "patterns") -> Any:
+        """The patterns or the rules as a DataFrame, with the column names of mlxtend."""
+        positions = np.arange(self.size(part))
+        measures, counts = self.measures(part, positions), self.findings.counts
+        if part == "rules" and counts is not None:
+            sides = counts[self.table_rows(part, positions)[:, 1:].T] / counts[-1]
+            measures["antecedent support"], measures["consequent support"] = sides
+        return data_frame(self.shapes(part, positions), measures)
+
+    def to_networkx(self) -> list[Any]:
+        """The subgraphs as NetworkX graphs."""
+        if self.findings.kind != "graphs":
+            raise InputError("only subgraphs become NetworkX graphs; for itemsets use to_pandas()")
+        return networkx_graphs(self.patterns, self.options.directed)
+
     def occurrences(self, pattern: int) -> list[str]:
         """The ids of the records that contain `patterns[pattern]`. Only `mine` knows them.
 
@@ -200,8 +231,8 @@ class Result:
             counts, records = findings.counts[rows], findings.counts[-1]
             columns = {"count": counts[:, 0], "support": counts[:, 0] / records}
             if part == "rules":
-                columns["confidence"] = counts[:, 0] / counts[:, 1]
-                columns["lift"] = counts[:, 0] * records / (counts[:, 1] * counts[:, 2])
+                counts[:, 1:] = np.maximum(counts[:, 1:], 1)  # a site's own records may lack a joint rule's sides
+                columns["confidence"], columns["lift"] = counts[:, 0] / counts[:, 1], lifts(counts, records)
             if findings.intervals is not None:
                 columns["count_low"], columns["count_high"] = findings.intervals[rows[:, 0]].T
         if findings.verdicts is not None:
@@ -252,4 +283,4 @@ class Result:
         wholes, antecedents, _ = self._rule_rows.T
         if (counts := self.findings.counts) is None:
             return np.argsort(self.findings.table.lengths[wholes], kind="stable")
-        return np.lexsort((-counts[wholes], -counts[wholes] / counts[antecedents]))
+        return np.lexsort((-counts[wholes], -counts[wholes] / np.maximum(counts[antecedents], 1)))

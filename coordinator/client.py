@@ -148,7 +148,7 @@ class Client:
             with ThreadPoolExecutor(2) as pool:
                 halves = list(pool.map(lambda remote: remote.fetch(study.id), remotes))
         sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]
-        about = {"id": study.id, "analyst": self.keyring.card.name, "sites": sites}
+        about = {"id": study.id, "analyst": self.keyring.card.name, "sites": sites, "molecules": study.schema.molecules}
         stats = {field.name: value for field, value in statuses[0].stats.ListFields()}
         return Result(study.options, _combine(study, *halves), {} if study.options.mode == "release" else stats, about)
 

@@ -3,10 +3,10 @@
 import sqlite3
 
 from comine import console
-from party.commands import data, identity, oversight
+from party.commands import data, identity, inspection, oversight
 
 program = console.program("Run a comine site beside your data, and decide which studies it answers.")
-for command in (*identity.COMMANDS, *data.COMMANDS, *oversight.COMMANDS):
+for command in (*identity.COMMANDS, *data.COMMANDS, *inspection.COMMANDS, *oversight.COMMANDS):
     program.add_command(command)
 
 

@@ -1,6 +1,5 @@
 """site.toml: the daemon's settings and each data set's policy. An unknown key is an error."""
 
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -8,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from comine import limits
-from comine.errors import InputError
 from comine.files import write_whole
+from comine.settings import Section, parse_toml
 from comine.study import exact
 from comine.transport.identity import split_address
 
@@ -30,25 +29,21 @@ Amount = Annotated[Fraction, BeforeValidator(partial(exact, "a budget"))]
 WHOLE_SITE = "site"
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
-
-
-class StandingApproval(_Section):
+class StandingApproval(Section):
     peer: str
     analyst: str
     modes: list[StudyMode]
     counts: bool = False
 
 
-class Budget(_Section):
+class Budget(Section):
     """All the releases about one population may together spend this much."""
 
     epsilon: Amount = Fraction(3)
     delta: Amount = Fraction("1e-5")
 
 
-class Policy(_Section):
+class Policy(Section):
     """Who may ask at all, and within which limits. Unset lists admit every trusted card."""
 
     peers: list[str] | None = None
@@ -64,7 +59,7 @@ class Policy(_Section):
     allow: list[StandingApproval] = []
 
 
-class Config(_Section):
+class Config(Section):
     format: Literal[1]
     listen: Address
     proxy: Annotated[str, Field(pattern=r"^http://\S+$")] | None = None
@@ -94,24 +89,7 @@ def create_config(path: Path, listen: str) -> None:
 
 
 def read_config(path: Path) -> Config:
-    return _parse(path, path.read_bytes())
-
-
-def _parse(path: Path, content: bytes) -> Config:
-    try:
-        return Config.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except ValidationError as error:
-        raise explain(path, error) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def explain(path: Path, error: ValidationError) -> InputError:
-    problems = (
-        f"{'.'.join(map(str, each['loc']))}: {'unknown key' if each['type'] == 'extra_forbidden' else each['msg']}"
-        for each in error.errors()
-    )
-    return InputError(f"{path}: {'; '.join(problems)}")
+    return parse_toml(Config, path, path.read_bytes())
 
 
 @contextmanager
@@ -123,7 +101,7 @@ def editing(path: Path) -> Iterator[Any]:
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     yield document
     content = tomlkit.dumps(document).encode()
-    _parse(path, content)
+    parse_toml(Config, path, content)
     write_whole(path, content, private=True)
 
 

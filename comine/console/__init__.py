@@ -4,11 +4,12 @@ Heavy modules are imported inside functions, here and in both command lines, whi
 """
 
 from comine.console.cards import announce_card, renew_card, report_findings, trust_cards
-from comine.console.delivery import check_out, deliver
+from comine.console.delivery import check_out, deliver, filtered
 from comine.console.options import (
     FOLDER,
     PATH,
     as_flags,
+    filter_options,
     finish_option,
     given,
     home_option,
@@ -35,6 +36,8 @@ __all__ = [
     "confirm",
     "deliver",
     "fail",
+    "filter_options",
+    "filtered",
     "finish_option",
     "given",
     "home_option",

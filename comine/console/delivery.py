@@ -10,13 +10,21 @@ import click
 
 from comine.console.talk import say
 from comine.errors import InputError
+from comine.extras import need
 
 if TYPE_CHECKING:
     from comine.result import Result
 
 
 def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
-    """Refuse before the work, rather than after it, an output folder that cannot take the result."""
+    """Refuse before the work, rather than after it, output options that cannot be met."""
+    if arguments.get("data_format") == "parquet":
+        need("pyarrow", "frames")
+    if (arguments.get("consequent") or arguments.get("min_lift")) and not arguments.get("min_confidence", True):
+        raise InputError("--consequent and --min-lift need rules: give --min-confidence")
+    has_counts = arguments.get("reveal", "counts") == "counts" or arguments["mode"] == "verify" or arguments["epsilon"]
+    if arguments.get("min_lift") and not has_counts:
+        raise InputError("--min-lift needs --reveal counts")
     if (out := arguments["out"]) is None:
         if arguments.get("occurrences"):
             raise InputError("--occurrences needs --out")
@@ -29,12 +37,17 @@ def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"--out {out}: user {os.getuid()} cannot write to the folder {nearest}")
 
 
+def filtered(result: "Result", arguments: dict[str, Any]) -> "Result":
+    filters = {name: arguments[name] for name in ("contains", "consequent", "min_lift") if arguments.get(name)}
+    return result.filter(**filters) if filters and not result.stays_at_sites else result
+
+
 def deliver(result: "Result", arguments: dict[str, Any]) -> None:
     """Write a result where the output options say, and print its summary."""
     from comine.writers.folder import describe, write_folder
     from comine.writers.summary import print_summary
 
-    out = arguments["out"]
+    out, result = arguments["out"], filtered(result, arguments)
     names = (
         write_folder(result, out, arguments["data_format"], occurrences=arguments.get("occurrences", False))
         if out

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from comine.readers.options import LAYOUTS, ReadOptions
+from comine.readers.options import DATE_ORDERS, LAYOUTS, ReadOptions
 from comine.study import STUDY_MODES, Options
 
 if TYPE_CHECKING:
@@ -57,20 +57,35 @@ input_options = _group(
     click.option("--layout", type=click.Choice(list(LAYOUTS)), help="How a table holds its records."),
     click.option("--id-column", multiple=True, metavar="NAME", help="The column of record ids. May repeat."),
     click.option("--item-column", metavar="NAME", help="The column of items or activities."),
+    click.option("--time-column", metavar="NAME", help="The column of the events' times."),
+    click.option("--smiles-column", metavar="NAME", help="The column of molecules."),
     click.option("--person-column", metavar="NAME", help="Whom a record is about. A release then protects persons."),
     click.option("--columns", metavar="A,B,C", help="The columns whose cells are items."),
     click.option("--names", metavar="A,B,C", help="The names of the columns, for a table with no header."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A value that means an empty cell. May repeat."),
     click.option("--delimiter", metavar="CHAR", help="The separator of cells, if it is ambiguous."),
     click.option("--encoding", metavar="NAME", help="The encoding of the text [utf-8]."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
+    click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024."),
+    click.option("--vertex-label", metavar="NAME", help="The attribute that labels vertices [label]."),
+    click.option("--edge-label", metavar="NAME", help="The attribute that labels edges [label]."),
+    click.option("--recipe", type=PATH, help="A TOML file that renames, maps, bins and filters."),
     click.option("--skip-bad-records", is_flag=True, help="Count bad records and go on without them."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 finish_option = click.option("--finish", is_flag=True, help="Start using the new certificate, once all trust it.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+filter_options = _group(
+    click.option("--contains", multiple=True, metavar="LABEL", help="Keep what has this label or column. May repeat."),
+    click.option("--consequent", multiple=True, metavar="LABEL", help="Keep the rules that conclude this. May repeat."),
+    click.option("--min-lift", type=click.FloatRange(0), metavar="X", help="Keep the rules with at least this lift."),
+)
 output_options = _group(
     click.option("--out", type=FOLDER, help="The folder for the patterns, the rules, study.json and report.html."),
-    click.option("--format", "data_format", type=click.Choice(["csv", "jsonl"]), default="csv", help="[csv]"),
+    click.option(
+        "--format", "data_format", type=click.Choice(["csv", "jsonl", "parquet", "gspan"]), default="csv", help="[csv]"
+    ),
+    filter_options,
     json_option,
 )
 

@@ -1,5 +1,6 @@
 """Running a command line."""
 
+import io
 import logging
 import os
 import signal
@@ -50,6 +51,8 @@ def run_program(group: click.Group) -> NoReturn:
     """Run a command. Expected errors become one message and the documented exit status."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, and its threads slow the start
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("comine").addHandler(_Aside())
     logging.getLogger("comine").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -108,11 +108,16 @@ class KeyedGraphs:
         forms, counts, _ = miner.mine(self.store(space.keys), goal)
         return Frequent(space, forms, counts)
 
+    def as_patterns(self, keys: Sequence[str]) -> Ragged:
+        """Each graph's edges as rows (source, target, type). The type is negative if the key is not listed."""
+        edges = self._edges.copy()
+        edges[:, 2] = (2 * numbers_in(keys, self._keys))[edges[:, 2]]
+        return Ragged(edges.ravel(), 3 * self._first_edge)
+
     def store(self, keys: Sequence[str]) -> Store:
         """The graphs with only these labelled edges."""
-        types, edges = self.space(keys).types, self._edges.copy()
-        edges[:, 2] = (2 * numbers_in(keys, self._keys))[edges[:, 2]]
-        arcs = arcs_of(edges, self._first_edge, self._first_vertex, types)
+        types = self.space(keys).types
+        arcs = arcs_of(self.as_patterns(keys).values.reshape(-1, 3), self._first_edge, self._first_vertex, types)
         return Store(
             types,
             arcs,

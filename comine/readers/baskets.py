@@ -9,10 +9,12 @@ import numpy as np
 from comine.errors import InputError
 from comine.itemsets.transactions import Transactions
 from comine.labels import fold, numbering
-from comine.ragged import Array, Ragged
+from comine.ragged import Ragged
+from comine.readers.dates import with_plain_dates
 from comine.readers.source import Source
 from comine.readers.table import Column, Table, cell_cleaner, excerpt
 from comine.readers.tokens import read_words
+from comine.readers.typed import as_text
 
 _TRUTHS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 
@@ -27,7 +29,7 @@ def from_rows(source: Source, rows: Iterable[tuple[int, Iterable[Any]]]) -> Tran
         offsets.append(len(values))
         lines.append(line)
     cleaner = cell_cleaner(source)
-    labels = [cleaner("" if item is None or item != item else str(item)) for item in numbers]
+    labels = [cleaner(as_text(item)) for item in numbers]
     return Transactions(labels, Ragged(np.array(values, np.int32), np.array(offsets)), np.array(lines))
 
 
@@ -44,7 +46,20 @@ def read_dat(source: Source) -> Transactions:
     labels = list(map(cell_cleaner(source), words))
     if Column(words, rows.values[rows.offsets[1:] - 1]).test(lambda word: word in ("-1", "-2")).all():
         labels = ["" if label in ("-1", "-2") else label for label in labels]
-    return Transactions(labels, rows, lines)
+    return without_title(source, Transactions(labels, rows, lines))
+
+
+def without_title(source: Source, baskets: Transactions) -> Transactions:
+    """A few first rows that share no item with the rest, above the file's only gap, look like a title."""
+    lines = np.asarray(baskets.ids)
+    gaps = np.flatnonzero(np.diff(lines) > 1) + 1
+    if len(gaps) != 1 or gaps[0] > 3 or len(lines) < gaps[0] + 3:
+        return baskets
+    above, below = np.split(baskets.rows.values, [baskets.rows.offsets[gaps[0]]])
+    if any(baskets.labels[item] for item in above[np.isin(above, below)]):
+        return baskets
+    source.bad_record("this looks like a title; remove it, or else the blank line below it", lines[0], int(gaps[0]))
+    return Transactions(baskets.labels, baskets.rows.where(lines >= lines[gaps[0]]), lines[gaps[0] :])
 
 
 def from_long(table: Table) -> Transactions:
@@ -60,8 +75,9 @@ def from_cells(table: Table) -> Transactions:
     labels: list[str] = []
     matrix = np.empty((len(table.lines), len(names)), np.int32)
     for position, name in enumerate(names):
-        matrix[:, position] = table.columns[name].codes + len(labels)
-        labels += [value and f"{name}={value}" for value in table.columns[name].values]
+        column = with_plain_dates(table, name)
+        matrix[:, position] = column.codes + len(labels)
+        labels += [value and f"{name}={value}" for value in column.values]
     return _one_per_row(table, labels, Ragged.from_matrix(matrix), tuple(names))
 
 
@@ -92,8 +108,4 @@ def _item_columns(table: Table) -> list[str]:
 
 
 def _one_per_row(table: Table, labels: Sequence[str], rows: Ragged, columns: tuple[str, ...]) -> Transactions:
-    """Each row is a record. An --id-column only gives it a name."""
-    ids: Sequence[str] | Array = table.lines
-    if id_columns := table.source.options.id_column:
-        ids = list(map("/".join, zip(*(table[name].texts() for name in id_columns), strict=True)))
-    return Transactions(labels, rows, ids, columns, table.people(np.arange(rows.height)))
+    return Transactions(labels, rows, table.row_ids(), columns, table.people(np.arange(rows.height)))

@@ -1,78 +1,135 @@
-"""Choosing the reader for a file."""
+"""Choosing the reader for a file or a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import Any, NamedTuple, cast
 
 from comine.errors import InputError
-from comine.labels import fold
+from comine.labels import clean, fold
 from comine.lattice import Records
 from comine.limits import MAX_RECORDS
-from comine.readers import baskets
-from comine.readers.grid import delimited_rows, read_grid
+from comine.readers import baskets, graph_tables, markup, molecules, typed
+from comine.readers.grid import Row, delimited_rows, read_grid
 from comine.readers.gspan import read_gspan
+from comine.readers.networks import read_node_link
 from comine.readers.options import LAYOUTS
 from comine.readers.source import Source
 from comine.readers.table import Table, excerpt
+from comine.readers.tu import read_tu
+
+
+class Tabular(NamedTuple):
+    """A source of cells, which can be read as bare rows, or as a table that has named and wanted columns."""
+
+    rows: Callable[[Source], Iterator[Row]]
+    table: Callable[[Source, Sequence[str], Callable[[str], bool]], Table]
+
 
 _FROM_TABLE: dict[str, Callable[[Table], Records]] = {
     "long": baskets.from_long,
     "table": baskets.from_cells,
     "onehot": baskets.from_onehot,
+    "edges": graph_tables.from_edges,
+    "events": graph_tables.from_events,
+    "molecules": molecules.from_smiles_column,
+}
+_DELIMITED = Tabular(
+    lambda source: delimited_rows(source, ()),
+    lambda source, named, wanted: read_grid(source, delimited_rows(source, named), named, wanted),
+)
+_TABULAR = {
+    ".csv": _DELIMITED,
+    ".tsv": _DELIMITED,
+    ".xlsx": Tabular(typed.sheet_rows, lambda source, *columns: read_grid(source, typed.sheet_rows(source), *columns)),
+    ".parquet": Tabular(typed.parquet_rows, typed.parquet_table),
+}
+_PLAIN: dict[str, Callable[[Source], Records]] = {
+    ".dat": baskets.read_dat,
+    ".txt": baskets.read_dat,
+    ".gspan": read_gspan,
+    ".lg": read_gspan,
+    ".graphml": markup.read_graphml,
+    ".jsonl": read_node_link,
+    ".smi": molecules.read_smi,
+    ".sdf": molecules.read_sdf,
 }
 
 
 def read_records(source: Source) -> Records:
-    if source.extension not in _READERS:
-        raise source.error(f"the extension must be one of {' '.join(_READERS)}, with or without .gz")
-    return checked(source, _READERS[source.extension](source))
+    options, extension = source.options, source.extension
+    if not source.path.exists():
+        raise source.error("there is no such file")
+    if extension in (".dat", ".txt") and (
+        options.layout not in (None, "baskets") or options.delimiter not in (None, " ")
+    ):
+        source.options = replace(options, layout=options.layout or "baskets")
+        return read_tabular(source, _DELIMITED)
+    if source.path.is_dir():
+        return read_plain(source, read_tu)
+    if extension == ".xes":
+        return _from_table(source, markup.xes_table(source))
+    if extension in _TABULAR:
+        return read_tabular(source, _TABULAR[extension])
+    if extension in _PLAIN:
+        return read_plain(source, _PLAIN[extension])
+    raise source.error(f"the extension must be one of {' '.join([*_TABULAR, *_PLAIN, '.xes'])}, with or without .gz")
 
 
-def checked(source: Source, records: Records) -> Records:
+def read_plain(source: Source, reader: Callable[[Source], Records]) -> Records:
+    """Read records that have no columns."""
+    if source.options.layout not in (None, "baskets") or (source.recipe and source.recipe.needs_table):
+        raise source.error("it has no columns, so the options and the parts of a recipe that name them do not apply")
+    return _finished(source, reader(source))
+
+
+def read_tabular(source: Source, tabular: Tabular) -> Records:
+    options = source.options
+    if options.layout is None:
+        raise _no_layout(source, tabular)
+    if options.layout == "baskets":
+        return read_plain(
+            source, lambda _: baskets.without_title(source, baskets.from_rows(source, tabular.rows(source)))
+        )
+    edges = options.layout == "edges"
+    named = [*options.named_columns, *graph_tables.EDGE_COLUMNS * edges]
+    named = source.recipe.raw_columns(named) if source.recipe else named
+    wanted = {*map(fold, named), *graph_tables.OPTIONAL_EDGE_COLUMNS * edges}
+    return _from_table(
+        source, tabular.table(source, named, lambda name: options.reads_every_column or fold(name) in wanted)
+    )
+
+
+def _from_table(source: Source, table: Table) -> Records:
+    table = source.recipe.apply(table) if source.recipe else table
+    table = table.filled(filter(None, [source.options.person_column]))
+    if not len(table.lines):
+        raise source.error("it has no records" + ", once the recipe is applied" * bool(source.recipe))
+    return _finished(source, _FROM_TABLE[source.options.layout or ""](table))
+
+
+def _finished(source: Source, records: Any) -> Records:
     if not len(records):
         raise source.error("it is empty: it has no records")
     if len(records) > MAX_RECORDS:
         raise source.error(f"it has more than {MAX_RECORDS:,} records")
-    return records
+    if source.recipe:
+        records = replace(records, labels=source.recipe.relabelled(records.labels))
+    if records.schema.kind == "graphs":
+        spellings = {fold(label): clean(label) for label in records.labels}
+        for label in islice((label for label in map(clean, records.labels) if spellings[fold(label)] != label), 1):
+            source.notes.remarks.append(f"Graph labels keep their case: {label!r} is not {spellings[fold(label)]!r}.")
+    return cast(Records, records)
 
 
-def _read_text(source: Source) -> Records:
-    """A .txt file holds space-separated baskets, unless a layout says that it is a table."""
-    if source.options.layout not in (None, "baskets"):
-        return _read_delimited(source)
-    if source.options.delimiter in (None, " "):
-        return baskets.read_dat(source)
-    return baskets.from_rows(source, delimited_rows(source, ()))
-
-
-def _read_delimited(source: Source) -> Records:
-    options = source.options
-    if options.layout is None:
-        raise _no_layout(source, [line.strip() for line in islice(source.lines(), 3)])
-    named = options.named_columns
-    rows = delimited_rows(source, named)
-    if options.layout == "baskets":
-        return baskets.from_rows(source, rows)
-    folded = set(map(fold, named))
-    table = read_grid(source, rows, named, lambda name: options.reads_every_column or fold(name) in folded)
-    return _FROM_TABLE[options.layout](table.filled(filter(None, [options.person_column])))
-
-
-def _no_layout(source: Source, first_rows: list[str]) -> InputError:
+def _no_layout(source: Source, tabular: Tabular) -> InputError:
+    lines = filter(None, map(str.strip, source.lines())) if tabular is _DELIMITED else None
+    first_rows = list(islice(lines or (", ".join(cells) for _, cells in tabular.rows(source)), 3))
     if not first_rows:
         return source.error("it is empty: it has no records")
     error = source.error("say how the table is laid out, with --layout.")
     for line in ["Its first rows:", *(f"  {excerpt(row, 100)}" for row in first_rows), "The layouts:"]:
         error.add_note(line)
     for layout, meaning in LAYOUTS.items():
-        error.add_note(f"  {layout:8} {meaning}")
+        error.add_note(f"  {layout:9} {meaning}")
     return error
-
-
-_READERS: dict[str, Callable[[Source], Records]] = {
-    ".dat": _read_text,
-    ".txt": _read_text,
-    ".gspan": read_gspan,
-    ".lg": read_gspan,
-    ".csv": _read_delimited,
-    ".tsv": _read_delimited,
-}

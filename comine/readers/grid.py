@@ -19,6 +19,9 @@ from comine.readers.table import Column, Table, cell_cleaner, find_column
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 _DELIMITERS = ",;\t|"
+_TOTALS = {
+    spell(word) for word in ("total", "totals", "grand total") for spell in (str, str.upper, str.title, str.capitalize)
+}
 _SAMPLE = 200
 _BLOCK_CELLS = 2**14
 
@@ -110,7 +113,7 @@ def read_grid(source: Source, rows: Iterator[Row], named: Sequence[str], wanted:
 
     tables: list[dict[str, int]] = [numbering() for _ in chosen]
     codes, lines = [array("i") for _ in chosen], array("q")
-    body = _body(source, chain(sample, rows), header)
+    body = _body(source, _without_total(source, chain(sample, rows)), header)
     while block := list(islice(body, 1 + _BLOCK_CELLS // len(header))):
         lines.extend(map(itemgetter(0), block))
         cells = list(map(itemgetter(1), block))
@@ -140,6 +143,17 @@ def assemble(source: Source, names: list[str], columns: dict[int, Column], lines
         if name:
             table[name] = column
     return Table(source, table, lines)
+
+
+def _without_total(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+    """A last row that starts with Total, where no other does, is not a record."""
+    for row in rows:
+        if row[1][0] not in _TOTALS:
+            yield row
+        elif following := list(islice(rows, 1)):
+            yield from chain([row], following, rows)
+        else:
+            source.bad_record("this looks like a row of totals", row[0])
 
 
 def _body(source: Source, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 
 from comine.errors import InputError
 
@@ -11,6 +12,20 @@ LAYOUTS = {
     "long": "an item a row; give --id-column and --item-column",
     "table": "a header, then a record a row; each cell is the item column=value",
     "onehot": "0/1 or true/false under item names",
+    "edges": "an edge a row: graph, source, target, and perhaps label, source_label, target_label",
+    "events": "an event a row; give --id-column, --item-column and --time-column",
+    "molecules": "a molecule a row; give --smiles-column",
+}
+DATE_ORDERS = ("day-first", "month-first")
+
+# The layouts that need each option, and the others that can have it.
+_COLUMN_OPTIONS: dict[str, tuple[tuple[str, ...], tuple[str | None, ...]]] = {
+    "id_column": (("long", "events"), (None, "table", "onehot", "molecules")),
+    "item_column": (("long", "events"), (None,)),
+    "time_column": (("events",), ()),
+    "smiles_column": (("molecules",), ()),
+    "columns": ((), ("table", "onehot")),
+    "person_column": ((), ("long", "table", "onehot", "edges", "events", "molecules")),
 }
 
 
@@ -21,6 +36,8 @@ class ReadOptions:
     layout: str | None = None
     id_column: Sequence[str] = ()
     item_column: str | None = None
+    time_column: str | None = None
+    smiles_column: str | None = None
     person_column: str | None = None
     columns: Sequence[str] = ()
     names: Sequence[str] = ()
@@ -29,6 +46,9 @@ class ReadOptions:
     edge_label: str = "label"
     delimiter: str | None = None
     encoding: str = "utf-8"
+    sheet: str | None = None
+    date_order: str | None = None
+    recipe: str | PathLike[str] | None = None
     skip_bad_records: bool = False
 
     def __post_init__(self) -> None:
@@ -47,28 +67,41 @@ class ReadOptions:
         self._check_layout()
 
     def _implied_layout(self) -> str | None:
-        if self.item_column:
-            return "long"
-        return "table" if self.columns else None
+        implied = {
+            "molecules": self.smiles_column,
+            "events": self.time_column,
+            "long": self.id_column and self.item_column,
+            "table": self.columns,
+        }
+        return next((layout for layout, given in implied.items() if given), None)
 
     def _check_layout(self) -> None:
         if self.layout is not None and self.layout not in LAYOUTS:
             raise InputError(f"--layout must be one of {', '.join(LAYOUTS)}")
-        if self.layout == "long" and not (self.id_column and self.item_column):
-            raise InputError(f"the {self.layout} layout needs --id-column and --item-column")
-        for option, given, layouts in (
-            ("--item-column", self.item_column, ("long",)),
-            ("--columns", self.columns, ("table", "onehot")),
-            ("--person-column", self.person_column, ("long", "table", "onehot")),
-            ("--id-column", self.id_column, (None, "long", "table", "onehot")),
-        ):
-            if given and self.layout not in layouts:
-                raise InputError(f"{option} is for tables with --layout {' or '.join(filter(None, layouts))}")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"--date-order must be {' or '.join(DATE_ORDERS)}")
+        for field, (needed_in, allowed_in) in _COLUMN_OPTIONS.items():
+            option, given = "--" + field.replace("_", "-"), getattr(self, field)
+            if not given and self.layout in needed_in:
+                raise InputError(f"the {self.layout} layout needs {option}")
+            if given and self.layout not in (*needed_in, *allowed_in):
+                raise InputError(f"{option} is for --layout {' or '.join(filter(None, (*needed_in, *allowed_in)))}")
 
     @property
     def named_columns(self) -> list[str]:
         """The columns that a header must have."""
-        return [name for name in (*self.id_column, self.item_column, self.person_column, *self.columns) if name]
+        return [
+            name
+            for name in (
+                *self.id_column,
+                self.item_column,
+                self.time_column,
+                self.smiles_column,
+                self.person_column,
+                *self.columns,
+            )
+            if name
+        ]
 
     @property
     def reads_every_column(self) -> bool:

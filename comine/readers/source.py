@@ -2,19 +2,24 @@
 
 import gzip
 import io
+import os
 import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from comine import limits
 from comine.errors import InputError
 from comine.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from comine.readers.recipe import Recipe
 
 _BLOCK = 2**20
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
@@ -45,6 +50,16 @@ class Source:
     def extension(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
+    @cached_property
+    def recipe(self) -> "Recipe | None":
+        if self.options.recipe is None:
+            return None
+        from comine.readers.recipe import Recipe  # loads pydantic
+        from comine.settings import parse_toml
+
+        path = Path(self.options.recipe)
+        return parse_toml(Recipe, path, b"".join(Source(path, ReadOptions()).chunks()))
+
     def error(self, problem: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{'' if line is None else f', {self.unit} {line}'}: {problem}")
 
@@ -55,26 +70,37 @@ class Source:
         self.notes.skipped += count
         self.notes.first_skipped = self.notes.first_skipped or str(self.error(problem, line))
 
-    def check_expansion(self, size: int) -> None:
-        if size > limits.MAX_EXPANDED_BYTES and size > limits.MAX_EXPANSION * self.path.stat().st_size:
+    def check_expansion(self, size: int, packed: int | None = None) -> None:
+        """Refuse what grows to `size` bytes from too few `packed` ones, by default those of the whole file."""
+        if size > limits.MAX_EXPANDED_BYTES and size > limits.MAX_EXPANSION * (packed or self.path.stat().st_size):
             raise self.error(
                 f"it unpacks to over {limits.MAX_EXPANSION} times its size; unpack it first if that is right"
             )
 
     @contextmanager
-    def binary(self) -> Iterator[IO[bytes]]:
+    def _binary(self) -> Iterator[IO[bytes]]:
         try:
             with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
                 yield cast(IO[bytes], file)
         except (OSError, EOFError, zlib.error) as error:
             raise self.error(getattr(error, "strerror", None) or f"it cannot be unpacked: {error}") from error
 
+    def chunks(self) -> Iterator[bytes]:
+        with self._binary() as file:
+            while chunk := file.read(_BLOCK):
+                self._check_unpacked(file)
+                yield chunk
+
+    def _check_unpacked(self, file: IO[bytes]) -> None:
+        if isinstance(file, gzip.GzipFile):
+            self.check_expansion(file.tell(), os.lseek(file.fileno(), 0, os.SEEK_CUR))
+
     def blocks(self) -> Iterator[str]:
         """The text in runs of whole lines, each ended by a plain newline but perhaps the last."""
         encoding = self.options.encoding
         advice = f"this is not {encoding} text; give its --encoding, such as cp1252 or utf-16"
         line = 1
-        with self.binary() as file:
+        with self._binary() as file:
             text = io.TextIOWrapper(file, encoding, "surrogateescape")
             try:
                 while block := text.read(_BLOCK):
@@ -85,8 +111,7 @@ class Source:
                     if ("\0" in block or not block.isascii()) and (fault := _UNDECODED.search(block)):
                         raise self.error(advice, line + block.count("\n", 0, fault.start()))
                     line += block.count("\n")
-                    if isinstance(file, gzip.GzipFile):
-                        self.check_expansion(file.tell())
+                    self._check_unpacked(file)
                     yield block
             except UnicodeError as error:
                 raise self.error(advice) from error

@@ -108,6 +108,11 @@ class Table:
             table = table.parse(name, require)[0] if "" in table[name].values else table
         return table
 
+    def row_ids(self) -> Sequence[str] | Array:
+        """What to call each row: its --id-column, or else its line."""
+        cells = [self[name].texts() for name in self.source.options.id_column]
+        return list(map("/".join, zip(*cells, strict=True))) if cells else self.lines
+
     def people(self, owners: Array) -> Array | None:
         """The person of each record, given the record of each row. All its rows must agree."""
         name = self.source.options.person_column

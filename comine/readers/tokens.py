@@ -10,7 +10,7 @@ from comine.ragged import Array, Ragged
 from comine.readers.source import Source
 
 
-def read_words(source: Source, fields: Mapping[str, int]) -> tuple[list[str], Ragged, Array]:
+def read_words(source: Source, fields: Mapping[str, int], also_splits: str = "\xa0") -> tuple[list[str], Ragged, Array]:
     """The distinct words, the words of each line that is not blank, and those lines' numbers.
 
     A line whose first character is in `fields` has at most that many words, of which the last takes the rest.
@@ -20,7 +20,7 @@ def read_words(source: Source, fields: Mapping[str, int]) -> tuple[list[str], Ra
     words: dict[str, int] = numbering()
     parts, lines, first_line = [], [np.empty(0, np.int64)], 1
     for block in source.blocks():
-        text = (block if block.isascii() else block.replace("\xa0", " ")).encode() + b"\n"
+        text = block.replace(also_splits, " ").encode() + b"\n"
         rows, spans = _split(np.frombuffer(text, np.uint8), most)
         numbers = np.array([words[text[start:stop].decode()] for start, stop in spans.tolist()], np.int32)
         filled = np.flatnonzero(np.diff(rows.offsets))

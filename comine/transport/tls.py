@@ -42,9 +42,17 @@ def dial(keyring: Keyring, card: Card, *, address: str | None = None, proxy: str
 def listen(keyring: Keyring, address: str, interceptors: list[grpc.ServerInterceptor]) -> grpc.Server:
     """A server that reads its pins afresh for each connection. It accepts its own identity too, for health checks."""
 
-    def configuration() -> grpc.ServerCertificateConfiguration:
-        roots = b"".join(card.roots for card in [keyring.card, *keyring.pins()])
-        return grpc.ssl_server_certificate_configuration([(keyring.key, keyring.card.certificates[0].encode())], roots)
+    in_use = None
+
+    def configuration() -> Any:
+        """None if nothing has changed. gRPC can crash if it swaps its configuration during another handshake."""
+        nonlocal in_use
+        card = keyring.card
+        latest = card.certificates[0].encode(), b"".join(each.roots for each in [card, *keyring.pins()])
+        if latest == in_use:
+            return None
+        certificate, roots = in_use = latest
+        return grpc.ssl_server_certificate_configuration([(keyring.key, certificate)], roots)
 
     options = [*_BOTH_ENDS, ("grpc.so_reuseport", 0), ("grpc.http2.min_ping_interval_without_data_ms", 10_000)]
     server = grpc.server(ThreadPoolExecutor(MAX_CALLS), None, interceptors, options, maximum_concurrent_rpcs=MAX_CALLS)

@@ -1,4 +1,4 @@
-"""Patterns and rules as CSV and JSON Lines."""
+"""Patterns and rules as CSV, JSON Lines, Parquet and gSpan text."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from comine.errors import printable
+from comine.extras import need
 from comine.ragged import Array
 from comine.result import Part, Result
 
@@ -78,6 +80,37 @@ def write_csv(result: Result, part: Part, path: Path) -> None:
     _write_rows(result, part, path, ",".join(names) + "\r\n", template, columns)
 
 
+def write_parquet(result: Result, part: Part, path: Path) -> None:
+    arrow, parquet = need("pyarrow", "frames"), need("pyarrow.parquet", "frames")
+    edge = arrow.struct([("source", arrow.int32()), ("target", arrow.int32()), ("label", arrow.string())])
+
+    def table(block: Array) -> Any:
+        shapes = result.shapes(part, block)
+        lists = {
+            name: arrow.array(rows, arrow.list_(edge if name == "edges" else arrow.string()))
+            for name, rows in shapes.items()
+        }
+        measures = result.measures(part, block).items()
+        return arrow.table(
+            lists
+            | {name: arrow.array(column, arrow.string() if name == "verdict" else None) for name, column in measures}
+        )
+
+    with parquet.ParquetWriter(path, table(np.empty(0, np.int64)).schema) as writer:
+        for block in result.blocks(part):
+            writer.write_table(table(block))
+
+
+def write_gspan(result: Result, part: Part, path: Path) -> None:
+    """`t # NUMBER * COUNT`, as gSpan programs write it. The format has no way to quote a line break in a label."""
+    with path.open("w", encoding="utf-8") as file:
+        for number, graph in enumerate(result.rows(part)):
+            lines = [f"t # {number}{'' if graph.count is None else f' * {graph.count}'}"]
+            lines += [f"v {vertex} {printable(label)}" for vertex, label in enumerate(graph.vertices)]
+            lines += [f"e {source} {target} {printable(label)}".rstrip() for source, target, label in graph.edges]
+            file.write("\n".join([*lines, *[f"# {graph.verdict}"] * bool(graph.verdict), ""]))
+
+
 def write_occurrences(result: Result, path: Path) -> None:
     """A line for each row of the patterns' file, in the same order, with the ids of the records that contain it."""
     with path.open("w", encoding="utf-8") as file:
@@ -85,4 +118,9 @@ def write_occurrences(result: Result, path: Path) -> None:
             file.write(_json({"pattern": position, "records": ids}) + "\n")
 
 
-WRITERS: dict[str, Callable[[Result, Part, Path], None]] = {"csv": write_csv, "jsonl": write_jsonl}
+WRITERS: dict[str, Callable[[Result, Part, Path], None]] = {
+    "csv": write_csv,
+    "jsonl": write_jsonl,
+    "parquet": write_parquet,
+    "gspan": write_gspan,
+}

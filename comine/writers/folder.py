@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from comine.errors import InputError
 from comine.files import replacing
 from comine.result import Result
 from comine.writers.data import WRITERS, write_occurrences
@@ -33,6 +34,8 @@ def describe(result: Result) -> dict[str, Any]:
 
 def write_folder(result: Result, folder: Path, data_format: str, *, occurrences: bool = False) -> list[str]:
     """Returns the names of the files. Those that only an earlier result in this folder had are removed."""
+    if data_format == "gspan" and result.findings.kind != "graphs":
+        raise InputError("--format gspan is for graphs")
     folder.mkdir(parents=True, exist_ok=True)
     data_files = {part: f"{part}.{data_format}" for part in result.parts}
     names = [*data_files.values(), *[_OCCURRENCES] * occurrences, "report.html", "study.json"]

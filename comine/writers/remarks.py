@@ -5,6 +5,7 @@ import numpy as np
 from comine.disclosure import promise
 from comine.limits import MAX_LIST_SIZE
 from comine.result import VERDICTS, Result
+from comine.study import flag
 from comine.writers.phrases import counted
 
 
@@ -28,6 +29,13 @@ def remarks(result: Result) -> list[str]:
         lines.append(f"Found {found}. The figures are those of the {result.records:,} records at {site} alone.")
     else:
         lines.append(f"Found {found}{f' in {result.records:,} records' if result.records else ''}.")
+    if filters := result.about.get("filters"):
+        shown = (
+            f"{flag(name)} {', '.join(value) if isinstance(value, list) else value}" for name, value in filters.items()
+        )
+        lines.append(f"That is after the filters {' and '.join(shown)}.")
+    if skipped := result.about.get("skipped_records"):
+        lines.append(f"Left out: {counted(skipped, 'bad records')}.")
     if result.findings.verdicts is not None:
         lines += _on_verdicts(result)
     return lines

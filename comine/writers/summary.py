@@ -15,9 +15,9 @@ _SHOWN = 5
 
 def print_summary(result: Result) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    console.print(result.question, style="bold")
+    console.print(result.question, style="bold", soft_wrap=True)
     for line in remarks(result):
-        console.print(printable(line))
+        console.print(printable(line), soft_wrap=True)
     for part in result.parts:
         rows = result.rows(part)[:_SHOWN]
         if not rows:

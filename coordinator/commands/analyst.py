@@ -104,6 +104,22 @@ def fetch(study_id: str, wait: bool, home: Path, **arguments: Any) -> None:
 
 
 @click.command()
+@click.argument("study_id")
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), default="report.html", help="[report.html]")
+@console.filter_options
+@home
+@console.json_option
+def report(study_id: str, out: Path, home: Path, as_json: bool, **arguments: Any) -> None:
+    """Write only the report of a finished study, perhaps narrowed down."""
+    from comine.files import write_whole
+    from comine.writers.report import render_report
+    from coordinator.client import Client
+
+    write_whole(out, render_report(console.filtered(Client(home).fetch(study_id), arguments), {}).encode())
+    console.answer(as_json, {"files": [str(out)]}, f"Wrote {out}.")
+
+
+@click.command()
 @click.argument("study_id", required=False)
 @home
 @console.json_option
@@ -159,4 +175,4 @@ def renew(finish: bool, home: Path, as_json: bool) -> None:
     console.renew_card(Keyring(home, "analyst"), finish, as_json)
 
 
-COMMANDS = [init, trust, untrust, check, renew, datasets, run, fetch, status, cancel]
+COMMANDS = [init, trust, untrust, check, renew, datasets, run, fetch, report, status, cancel]

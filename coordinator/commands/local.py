@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from comine import console
-from comine.errors import InputError
+from comine.errors import InputError, printable
 from comine.readers.options import ReadOptions
 from comine.study import Options
 from coordinator.progress import showing_progress
@@ -27,11 +27,17 @@ def mine(file: Path, **arguments: Any) -> None:
     console.check_out(arguments, [file])
     from comine import api
     from comine.kernel import interruptible
+    from comine.readers.files import read_records
+    from comine.readers.source import Source
 
     with showing_progress(f"reading {file.name}") as progress:
-        records = api.read(file, **console.given(arguments, ReadOptions))
+        records = read_records(source := Source(file, ReadOptions(**console.given(arguments, ReadOptions))))
+        for line in source.notes.lines():
+            console.say(printable(line), aside=True)
         progress(f"mining {len(records):,} records")
         result = interruptible(lambda: api.mine(records, **question))
+    if result.options.mode != "release":  # what is published says nothing exact about the file
+        result.about.update(file=file.name, skipped_records=source.notes.skipped)
     console.deliver(result, arguments)
 
 
@@ -43,7 +49,8 @@ def mine(file: Path, **arguments: Any) -> None:
 @console.two_site_options
 @console.input_options
 @console.output_options
-def simulate(file_a: Path, file_b: Path, **arguments: Any) -> None:
+@click.option("--recipe-b", type=console.PATH, help="The recipe for FILE_B, if it differs from --recipe.")
+def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, **arguments: Any) -> None:
     """Run a study of two files, between two real daemons on loopback that approve everything."""
     question, reading = console.question_of(arguments), console.given(arguments, ReadOptions)
     Options.of_two_sites(**question)
@@ -51,9 +58,9 @@ def simulate(file_a: Path, file_b: Path, **arguments: Any) -> None:
     console.check_out(arguments, [file_a, file_b])
     from coordinator.rig import two_sites
 
-    files = {"site-a": file_a, "site-b": file_b}
+    inputs = {"site-a": (file_a, reading), "site-b": (file_b, reading | ({"recipe": recipe_b} if recipe_b else {}))}
     datasets = {
-        site: {"data": ["--floor=1", *console.as_flags(reading), "--", str(file)]} for site, file in files.items()
+        site: {"data": ["--floor=1", *console.as_flags(how), "--", str(file)]} for site, (file, how) in inputs.items()
     }
     with showing_progress("starting two sites") as progress, two_sites(datasets) as rig:
         result = rig.client.run(rig.sites("data"), progress=progress, **question)

@@ -87,8 +87,11 @@ def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> No
     if raw:
         return write_whole(raw, content, private=True)
     findings = decode_findings(content)
-    about = approvals.summary(site, entry) | {"counts_of": site.keyring.card.name}
-    console.deliver(Result(studies.body(site, entry.key).options, findings, about=about), arguments)
+    study = studies.body(site, entry.key)
+    about = approvals.summary(site, entry) | {"molecules": study.schema.molecules}
+    if study.options.mode != "release":
+        about["counts_of"] = site.keyring.card.name
+    console.deliver(Result(study.options, findings, about=about), arguments)
 
 
 @click.command("audit")

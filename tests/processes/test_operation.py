@@ -82,6 +82,11 @@ def test_several_studies_at_once(live):
     assert list(map(oracles.answer_of, found)) == [EXPECTED] * 6
 
 
+def test_many_handshakes_at_once(live):
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(lambda _: live.client.datasets("north"), range(2500)))
+
+
 @pytest.mark.parametrize(
     ("line", "options", "message"),
     [

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -52,8 +53,8 @@ def remote(live, site, keyring=None):
 
 def check_handshake_refused(live, keyring, reason):
     before = len(live.logged("north", "handshake refused", reason))
-    with pytest.raises(SiteError):
-        Client(keyring.home).datasets("north")
+    with remote(live, "north", keyring) as north, pytest.raises(SiteError):
+        north.datasets()
     eventually(lambda: len(live.logged("north", "handshake refused", reason)) > before, 5)
 
 
@@ -72,10 +73,9 @@ def test_a_certificate_signed_by_a_pinned_one(live):
     )
     builder = builder.not_valid_after(own.not_valid_after_utc)
     builder = builder.add_extension(x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(identifier), False)
-    use_certificate(
-        keyring, builder.sign(key_of(signer), hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
-    )
-    check_handshake_refused(live, keyring, "CERTIFICATE_VERIFY_FAILED")
+    signed = builder.sign(key_of(signer), hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
+    holder = SimpleNamespace(key=keyring.key, card=replace(keyring.card, certificates=(signed,)))
+    check_handshake_refused(live, holder, "CERTIFICATE_VERIFY_FAILED")
 
 
 def test_an_expired_certificate(live):

@@ -1,0 +1,76 @@
+"""Looking at what a site has read. Nothing here leaves the site."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from comine import console
+from comine.errors import printable
+from comine.readers.options import ReadOptions
+from comine.study import Options
+from party.commands import home
+
+if TYPE_CHECKING:
+    from comine.lattice import Records
+    from comine.readers.source import Notes
+
+
+@click.command()
+@click.argument("target", metavar="[DATASET|FILE]", required=False)
+@click.option("--catalog", type=console.PATH, help="Also show what this catalog leaves out.")
+@click.option("--top", type=click.IntRange(1), default=20, metavar="N", help="How many labels to show [20].")
+@console.input_options
+@home
+@console.json_option
+def inspect(target: str | None, top: int, home: Path, as_json: bool, **arguments: Any) -> None:
+    """Show how a data set or a file reads, or list the data sets."""
+    from comine.readers.files import read_records
+    from comine.readers.source import Source
+    from party import datasets, snapshots
+    from party.site import Site
+
+    if target is None:
+        stored = datasets.current(Site(home)).values()
+        rows = [
+            {"name": each.name, "version": each.version, "records": each.records, "as": str(each.schema)}
+            for each in stored
+        ]
+        return console.answer_rows(as_json, rows, "No data sets.")
+    if Path(target).exists() and (Path(target).suffix or "/" in target):
+        source = Source(Path(target), ReadOptions(**console.given(arguments, ReadOptions)))
+        records, notes = read_records(source), source.notes
+    else:
+        records, notes = snapshots.load(datasets.named(Site(home), target))
+    found = _survey(records, notes, console.question_of(arguments).get("catalog"), top)
+    lines = [f"{len(records):,} records, as {records.schema}.", *notes.lines()]
+    for title, (total, commonest) in found.items():
+        lines += [
+            f"\n{title.capitalize()}: {total:,}",
+            *(f"{count:>10,}  {printable(label)}" for label, count in commonest.items()),
+        ]
+    lists = {
+        title.replace(" ", "_"): {"total": total, "commonest": commonest} for title, (total, commonest) in found.items()
+    }
+    console.answer(
+        as_json, {"records": len(records), **records.schema._asdict(), "notes": notes.lines(), **lists}, lines
+    )
+
+
+def _survey(records: "Records", notes: "Notes", catalog: Any, top: int) -> dict[str, tuple[int, dict[str, int]]]:
+    def vocabulary(listed: Any) -> dict[str, int]:
+        return records.prepared(Options(min_count=1, catalog=listed).suited_to(records.schema)).vocabulary()
+
+    lists = {"labels": vocabulary(None)}
+    if notes.left_out:
+        lists["left out by the recipe"] = notes.left_out
+    if catalog:
+        kept = vocabulary(catalog)
+        lists["left out by the catalog"] = {
+            label: count for label, count in lists["labels"].items() if label not in kept
+        }
+    return {title: (len(counts), dict(Counter(counts).most_common(top))) for title, counts in lists.items()}
+
+
+COMMANDS = [inspect]
