@@ -6,7 +6,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -I protos \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	protos/comine/v1/*.proto
 
-.PHONY: setup demo test test-bounds lint protos dist
+.PHONY: setup demo test test-bounds lint protos dist bench
 
 setup: .venv/.ready
 
@@ -32,6 +32,15 @@ lint: setup
 	$(BIN)/lint-imports
 	fresh=$$(mktemp -d) && $(call PROTOC,$$fresh) && \
 		diff -r -x __init__.py -x __pycache__ $$fresh/comine/v1 comine/v1 && rm -r $$fresh
+
+# DATA is a folder of the public data sets that docs/performance.md lists. ONLY names some of the benchmarks.
+bench: setup .venv-peers/.ready .venv-spu/.ready
+	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
+
+.venv-%/.ready: benchmarks/%.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --requirement $<
+	touch $@
 
 # One file that needs only the same minor version of Python on the same kind of machine.
 dist: setup

@@ -258,6 +258,16 @@ def test_typed_tables(write):
     assert itemsets(comine.read(workbook, layout="table", sheet="sheet1")) == expected
 
 
+def test_merged_cells_stand_for_each_row(write):
+    book = openpyxl.Workbook()
+    for row in (["Sales"], ["id", "item"], [1, "a"], [None, "b"], [2, "a"]):
+        book.active.append(row)
+    for cells in ("A1:B1", "A3:A4"):
+        book.active.merge_cells(cells)
+    book.save(path := write("m.xlsx", ""))
+    assert itemsets(comine.read(path, id_column="id", item_column="item")) == of_baskets([["a", "b"], ["a"]])
+
+
 def test_matrices_and_one_hot_frames():
     names = ["bread", "crème", "tea", "007"]
     frame = pd.DataFrame([[name in row for name in names] for row in BASKETS], columns=names)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,11 +43,12 @@ def sheet_rows(source: Source) -> Iterator[Row]:
         _check_workbook(source, content)
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
+        load = partial(workbook.get_sheet_by_name, load_merged_cells=True)
         if wanted := source.options.sheet:
-            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names if fold(name) == fold(wanted)]
+            sheets = [load(name) for name in workbook.sheet_names if fold(name) == fold(wanted)]
         else:
             shown = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-            sheets = [sheet for name in shown if (sheet := workbook.get_sheet_by_name(name)).height]
+            sheets = [sheet for name in shown if (sheet := load(name)).height]
     except (
         CalamineError,
         zipfile.BadZipFile,
@@ -61,7 +63,11 @@ def sheet_rows(source: Source) -> Iterator[Row]:
         ) from error
     if len(sheets) > 1 or (wanted and not sheets):
         raise source.error(f"choose a --sheet from: {', '.join(workbook.sheet_names)}")
-    for number, row in enumerate(sheets[0].iter_rows() if sheets and sheets[0].height else (), 1):
+    rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
+    for (top, left), (bottom, _) in (sheets and sheets[0].merged_cell_ranges) or ():
+        for row in rows[top + 1 : bottom + 1]:  # a cell that is merged downward stands for each of its rows
+            row[left : left + 1] = rows[top][left : left + 1]
+    for number, row in enumerate(rows, 1):
         if "".join(cells := list(map(as_text, row))).strip():
             yield number, cells
 

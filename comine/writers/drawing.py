@@ -49,10 +49,10 @@ def _layout(graph: Subgraph, directed: bool) -> Array:
     spreads, axes = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
     turn = np.arange(order) * 2.4  # a nudge apart for vertices that the start puts in one place
     points = axes[:, [-1, -min(2, order)]] * np.sqrt(np.abs(spreads[[-1, -min(2, order)]]))
-    points = points @ [1, 1j] + 0.1 * np.exp(1j * turn)
+    points = points @ [1, 1j] + 0.03 * np.exp(1j * turn)
     weights = 1 / (distances + np.eye(order)) ** 2 - np.eye(order)
     solver = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights)
-    for _ in range(60):
+    for _ in range(150):
         gaps = points[:, None] - points
         points = solver @ (weights * distances * gaps / (np.abs(gaps) + 1e-9)).sum(axis=1)
     points = points * np.exp(-0.5j * np.angle((points**2).sum()))
@@ -64,12 +64,21 @@ def _short(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
+def _upright(points: Array, halves: Array) -> Array:
+    """Swap the axes, and widen the picture until the labels that are side by side have room."""
+    across, down = np.abs(points.imag[:, None] - points.imag), np.abs(points.real[:, None] - points.real)
+    beside = (down < 3 * _HALF_HEIGHT) & (across > 1)
+    stretch = ((halves[:, None] + halves + 28)[beside] / across[beside]).max(initial=1.5)
+    upright: Array = points.imag * min(stretch, 8) + 1j * points.real
+    return upright
+
+
 def draw(graph: Subgraph, directed: bool) -> Drawing:
     """Graphs with long labels run down the page, and the others across."""
     labels, points = list(map(_short, graph.vertices)), _layout(graph, directed)
     halves = np.array([max(_HALF_HEIGHT, 7 + 3.4 * len(label)) for label in labels])
     step = 46 + 14 * any(label for *_, label in graph.edges)
-    points = points.imag * (2 * halves.max() + 30) + 1j * step * points.real if halves.max() > 18 else points * step
+    points = _upright(points * step, halves) if halves.max() > 18 else points * step
     points += _MARGIN - (points.real - halves).min() + 1j * (_MARGIN + _HALF_HEIGHT - points.imag.min())
 
     def rim(vertex: int, toward: complex) -> complex:

@@ -13,7 +13,7 @@ def phrase(row: Itemset | Subgraph | Rule, directed: bool) -> str:
     repeated = len(set(row.vertices)) < len(row.vertices)
     names = [f"{label}({index})" if repeated else label for index, label in enumerate(row.vertices)]
     tip = "→" if directed else "─"
-    return ", ".join(f"{names[u]} {f'─{label}' * bool(label)}{tip} {names[v]}" for u, v, label in row.edges)
+    return ", ".join(f"{names[u]} {f'─[{label}]' * bool(label)}{tip} {names[v]}" for u, v, label in row.edges)
 
 
 def figure(name: str, value: Any) -> str:

@@ -14,7 +14,7 @@ from comine.writers.maximal import largest_maximal
 from comine.writers.phrases import figure, phrase
 from comine.writers.remarks import remarks
 
-_MAXIMAL_SHOWN = 24
+_MAXIMAL_SHOWN = {"itemsets": 12, "graphs": 24}
 _ROWS_SHOWN = 500
 _POINTS_SHOWN = 2000
 _LARGEST_DRAWN = 100  # vertices
@@ -30,7 +30,7 @@ def render_report(result: Result, data_files: dict[Part, str]) -> str:
     )
     environment.globals.update(figure=figure, phrase=lambda row: phrase(row, result.options.directed))
     script = (files("comine.writers") / "templates/tables.js").read_text(encoding="utf-8")
-    maximal = [result.patterns[position] for position in largest_maximal(result, _MAXIMAL_SHOWN)]
+    maximal = [result.patterns[position] for position in largest_maximal(result, _MAXIMAL_SHOWN[result.findings.kind])]
     return environment.get_template("report.html.jinja").render(
         result=result,
         remarks=remarks(result),

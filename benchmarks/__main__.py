@@ -1,0 +1,28 @@
+"""`python -m benchmarks DATA [NAME...]`"""
+
+import os
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Bench
+
+BENCHMARKS = {
+    "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
+    "graphs": ["subgraphs", "prunings"],
+    "secure": ["comparison", "verify", "link"],
+    "release": ["accuracy"],
+    "files": ["startup", "growth", "formats"],
+    "cluster": ["cluster"],
+    "endurance": ["faults", "soak"],
+}
+
+if __name__ == "__main__":
+    names = {name: module for module, own in BENCHMARKS.items() for name in own}
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= names.keys():
+        sys.exit(f"usage: make bench DATA=FOLDER [ONLY='{' '.join(names)}']")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
+    for name in sys.argv[2:] or names:
+        with tempfile.TemporaryDirectory() as scratch:
+            getattr(import_module(f"benchmarks.{names[name]}"), name)(Bench(Path(sys.argv[1]), Path(scratch)))
