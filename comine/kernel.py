@@ -61,8 +61,8 @@ def kernel(function: Function) -> Function:
 
 
 def leaf(function: Function) -> Function:
-    """A kernel that allocates nothing, and so can skip the atomic reference counts on its arrays."""
-    return _compile(function, _nrt=False)
+    """A kernel that allocates nothing, and so can skip the atomic reference counts on its arrays. It is inlined."""
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]

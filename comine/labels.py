@@ -39,4 +39,4 @@ def relabel(
     """The distinct wanted labels under a convention, and for each old label its new number or -1."""
     respelled = list(map(convention, labels))
     table = list(filter(wanted, dict.fromkeys(respelled)))
-    return table, numbers_in(table, respelled)
+    return table, np.arange(len(table), dtype=np.int32) if len(table) == len(labels) else numbers_in(table, respelled)

@@ -41,7 +41,13 @@ class Ragged(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         values = np.concatenate([part.values for part in parts])
-        return Ragged.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+        starts = np.cumsum([0, *(len(part.values) for part in parts)])
+        return Ragged(
+            values,
+            np.concatenate(
+                [starts[:1], *(part.offsets[1:] + start for part, start in zip(parts, starts, strict=False))]
+            ),
+        )
 
     @property
     def height(self) -> int:

@@ -66,8 +66,24 @@ def decode_study(message: study_pb2.Study) -> Study:
     return Study(message.id, message.analyst, sites, Options(**options), decode_schema(message.schema))
 
 
-def _packed(array: Array | None, dtype: str) -> bytes | None:
-    return None if array is None else array.astype(dtype, copy=False).tobytes()
+def _packed(array: Array | None, width: int = 0) -> Any:
+    """Entries that are not negative take the least width that they fit, unless one is given."""
+    if array is None:
+        return None
+    width = width or np.min_scalar_type(-1 - int(array.max(initial=0))).itemsize
+    return b"".join([bytes([width]), np.ascontiguousarray(array, f"<i{width}").data])
+
+
+def _unpacked(message: result_pb2.Findings, field: Any, *shape: int) -> Any:
+    if not (data := getattr(message, field)):
+        return None
+    if data[0] not in (1, 2, 4, 8):
+        raise ValueError("an unknown width")
+    return (
+        np.frombuffer(data, f"<i{data[0]}", offset=1)
+        .astype(np.int32 if field == "values" else np.int64)
+        .reshape(-1, *shape)
+    )
 
 
 def encode_findings(findings: Findings) -> bytes:
@@ -75,20 +91,20 @@ def encode_findings(findings: Findings) -> bytes:
         format=FINDINGS_FORMAT,
         kind=_KINDS[findings.kind],
         labels=findings.labels,
-        values=_packed(findings.table.values, "<i4") or b"",
-        lengths=_packed(findings.table.lengths, "<i4") or b"",
-        kept=_packed(findings.kept, "<i4") or b"",
-        rules=_packed(findings.rules, "<i4"),
-        counts=_packed(findings.counts, "<i8"),
-        verdicts=_packed(findings.verdicts, "i1"),
-        intervals=_packed(findings.intervals, "<i8"),
+        values=_packed(findings.table.values),
+        lengths=_packed(findings.table.lengths),
+        kept=_packed(findings.kept),
+        rules=_packed(findings.rules),
+        counts=_packed(findings.counts, 8),
+        verdicts=_packed(findings.verdicts),
+        intervals=_packed(findings.intervals, 8),
         cut_short=findings.cut_short,
     ).SerializeToString()
 
 
 def encode_counts(counts: Array) -> bytes:
     """Bytes that replace the counts of the encoded findings to which they are appended."""
-    return result_pb2.Findings(counts=_packed(counts, "<i8")).SerializeToString()
+    return result_pb2.Findings(counts=_packed(counts, 8)).SerializeToString()
 
 
 def decode_findings(data: bytes) -> Findings:
@@ -99,15 +115,15 @@ def decode_findings(data: bytes) -> Findings:
         findings = Findings(
             _kind(message),
             list(message.labels),
-            Ragged.from_lengths(np.frombuffer(message.values, "<i4"), np.frombuffer(message.lengths, "<i4")),
-            np.frombuffer(message.kept, "<i4"),
-            np.frombuffer(message.rules, "<i4").reshape(-1, 3) if message.HasField("rules") else None,
-            np.frombuffer(message.counts, "<i8") if message.HasField("counts") else None,
-            np.frombuffer(message.verdicts, "i1") if message.HasField("verdicts") else None,
-            np.frombuffer(message.intervals, "<i8").reshape(-1, 2) if message.HasField("intervals") else None,
+            Ragged.from_lengths(_unpacked(message, "values"), _unpacked(message, "lengths")),
+            _unpacked(message, "kept"),
+            _unpacked(message, "rules", 3),
+            _unpacked(message, "counts"),
+            _unpacked(message, "verdicts"),
+            _unpacked(message, "intervals", 2),
             message.cut_short,
         )
-    except (DecodeError, ValueError) as error:
+    except (DecodeError, ValueError, TypeError) as error:
         raise SiteError("the result is damaged") from error
     if not _is_whole(findings):
         raise SiteError("the result is damaged")
@@ -120,7 +136,8 @@ def _is_whole(findings: Findings) -> bool:
 
     table = findings.table
     return (
-        table.offsets[-1] == len(table.values)
+        findings.kept is not None
+        and table.offsets[-1] == len(table.values)
         and below(table.lengths - 1, len(table.values))
         and (below(table.values, len(findings.labels)) if findings.kind == "itemsets" else _are_graphs(findings))
         and below(findings.kept, table.height)

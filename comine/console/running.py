@@ -1,5 +1,6 @@
 """Running a command line."""
 
+import gc
 import io
 import logging
 import os
@@ -51,13 +52,16 @@ def run_program(group: click.Group) -> NoReturn:
     """Run a command. Expected errors become one message and the documented exit status."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses BLAS, and its threads slow the start
+    gc.set_threshold(200_000)  # imports and output make many objects, and hardly a cycle
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("comine").addHandler(_Aside())
     logging.getLogger("comine").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(group.main(standalone_mode=False))
+        status = group.main(standalone_mode=False)
+        gc.freeze()  # or the exit would search all of numba's objects for cycles
+        sys.exit(status)
     except click.ClickException as error:
         error.show()
         sys.exit(2)

@@ -54,8 +54,8 @@ def _count(root: Tree, candidates: Ragged) -> Array:
         stack.append((tree, end, stop))
         if not tree.header[item]["nodes"]:
             continue
+        weigh(tree, item, scratch)
         if longest == depth + 2:
-            weigh(tree, item, scratch.weights)
             for row in range(start, end):
                 counts[row] = scratch.weights[_find(tree, values[offsets[row + 1] - 1])] & COUNT
         else:

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from comine.errors import PatternLimitError
-from comine.itemsets.fptree import COUNT, Tree, project, scratch_for, split
+from comine.itemsets.fptree import COUNT, Tree, project, scratch_for, split, tabulate
 from comine.kernel import THREADS, in_parallel, kernel, leaf, sort_span, with_room
 from comine.ragged import Array, Ragged
 
-_SERIAL_BELOW = 500  # nodes: a tree for which threads cost more than they save
+_TABLE_ITEMS = 9  # a projection with no more items than this is counted in a table of all their subsets
+# Below these sizes of a tree and of an output, threads cost more than they save.
+_SERIAL_NODES, _SERIAL_VALUES = 500, 300_000
 
 
 class _Families(NamedTuple):
@@ -23,7 +25,7 @@ class _Families(NamedTuple):
 
 
 def all_itemsets(root: Tree, min_count: int, max_size: int, limit: int) -> tuple[Ragged, Array]:
-    tasks = 8 * THREADS if root.header["nodes"].sum() >= _SERIAL_BELOW else 1
+    tasks = 8 * THREADS if root.header["nodes"].sum() >= _SERIAL_NODES else 1
     spent: list[int] = []
 
     def search(task: int) -> _Families:
@@ -37,7 +39,13 @@ def all_itemsets(root: Tree, min_count: int, max_size: int, limit: int) -> tuple
     rows, starts = np.cumsum([(0, 0), *((part.itemsets, part.values) for part in parts)], axis=0).T
     itemsets = Ragged(np.empty(starts[-1], np.int32), np.zeros(rows[-1] + 1, np.int64))
     counts = np.empty(rows[-1], np.int64)
-    in_parallel(lambda i: _expand(parts[i].packed, max_size, itemsets, counts, rows[i], starts[i]), range(tasks))
+
+    def expand(share: range) -> None:
+        for task in share:
+            _expand(parts[task].packed, max_size, itemsets, counts, rows[task], starts[task])
+
+    small = starts[-1] < _SERIAL_VALUES
+    in_parallel(expand, [range(tasks)] if small else [range(task, task + 1) for task in range(tasks)])
     return itemsets, counts
 
 
@@ -46,6 +54,7 @@ def _search(root: Tree, first: int, stride: int, min_count: int, max_size: int, 
     """Search under every `stride`th item of the root. Stops once past `limit`."""
     scratch, head = scratch_for(root), np.empty(len(root.header), np.int32)
     packed, used, itemsets, values = np.empty(1024, np.int32), 0, 0, 0
+    table = np.empty(1 << _TABLE_ITEMS, np.int32)
     stack = [(root, first, 0)]  # a tree, its next item, and the size of its head
     while stack and itemsets <= limit:
         tree, item, size = stack.pop()
@@ -53,21 +62,39 @@ def _search(root: Tree, first: int, stride: int, min_count: int, max_size: int, 
             continue
         stack.append((tree, item + (1 if stack else stride), size))
         size, kept = split(tree, item, min_count, scratch, head, size)
-        packed = with_room(packed, used + size + 2)
-        packed[used], packed[used + 1] = tree.header[item]["weight"] & COUNT, size
-        for index in range(size):
-            packed[used + 2 + index] = head[index]
-        used += size + 2
-        members, lengths = _family_size(len(stack), size - len(stack), max_size, limit)
-        itemsets, values = itemsets + members, values + lengths
-        if kept and len(stack) < max_size:
+        depth, tabled = len(stack), kept * (kept <= _TABLE_ITEMS)
+        table[0] = tree.header[item]["weight"] & COUNT
+        if tabled:
+            tabulate(tree, item, tabled, scratch, table)
+        packed = with_room(packed, used + ((size + tabled + 2) << tabled))
+        for mask in range(1 << tabled):
+            if table[mask] >= min_count:
+                length = _pack(tree, scratch.chosen, mask, head, size, packed, used + 2)
+                packed[used], packed[used + 1] = table[mask], length
+                members, lengths = _family_size(depth + length - size, size - depth, max_size, limit)
+                itemsets, values, used = itemsets + members, values + lengths, used + (length + 2) * (members > 0)
+        if kept > tabled and depth < max_size:
             stack.append((project(tree, item, kept, scratch), 0, size))
     return _Families(packed[:used], itemsets, values)
 
 
 @leaf
+def _pack(tree: Tree, chosen: Array, mask: int, head: Array, size: int, packed: Array, start: int) -> int:
+    """Write `head` and the chosen items in `mask`. Returns how many they are."""
+    for index in range(size):
+        packed[start + index] = head[index]
+    index = 0
+    while mask >> index:
+        packed[start + size] = tree.header[chosen[index]]["name"]
+        size, index = size + (mask >> index & 1), index + 1
+    return size
+
+
+@leaf
 def _family_size(prefix: int, perfect: int, max_size: int, limit: int) -> tuple[int, int]:
     """How many itemsets a family has, and how many items they hold. Stops once past `limit`."""
+    if not perfect:
+        return int(prefix <= max_size), prefix * (prefix <= max_size)
     members, values, ways = 0, 0, 1
     for added in range(min(perfect, max_size - prefix) + 1):
         members, values = members + ways, values + ways * (prefix + added)

@@ -15,9 +15,10 @@ from comine.kernel import kernel, leaf, mix, sort_span, table_size
 from comine.ragged import Array, Ragged
 
 COUNT = 0xFFFFFFFF
+_SHORT_ROW = 256
 
-# Node 0 is the root. `next` chains the nodes of one item from its header's `first`, and ends at 0.
-_NODE = np.dtype([("item", np.int32), ("up", np.int32), ("next", np.int32), ("weight", np.int64)], align=True)
+# Node 0 is the root. The `member` fields from a header's `first` on list the nodes of its item.
+_NODE = np.dtype([("item", np.uint32), ("up", np.uint32), ("member", np.uint32), ("weight", np.int64)], align=True)
 _HEADER = np.dtype([("name", np.int32), ("first", np.int32), ("nodes", np.int64), ("weight", np.int64)], align=True)
 
 
@@ -30,6 +31,8 @@ class Scratch(NamedTuple):
     """One thread's working space, large enough for every projection of a root tree."""
 
     weights: Array  # by item: filled by `weigh`
+    ends: Array  # the nodes above those of the item, and
+    end_weights: Array  # the weights of the item's nodes: filled by `weigh`
     chosen: Array  # the rising list of the items that `project` keeps
     renamed: Array
     path: Array
@@ -42,7 +45,12 @@ def scratch_for(root: Tree) -> Scratch:
     for entry in root.header:
         paths = max(paths, entry["nodes"])
     chosen, renamed, path = np.empty(items, np.int32), np.empty(items, np.int32), np.empty(items, np.int32)
-    return Scratch(np.empty(items, np.int64), chosen, renamed, path, np.empty(table_size(paths), np.int32))
+    ends, end_weights, branches = (
+        np.empty(paths, np.uint32),
+        np.empty(paths, np.int64),
+        np.empty(table_size(paths), np.int32),
+    )
+    return Scratch(np.empty(items, np.int64), ends, end_weights, chosen, renamed, path, branches)
 
 
 @kernel
@@ -74,8 +82,7 @@ def _insert(tree: Tree, size: int, branches: Array, path: Array, length: int, we
             child = branches[slot]
         made, entry = nodes[child], header[item]
         if child == size:
-            made["item"], made["up"], made["next"], made["weight"] = item, node, entry["first"], 0
-            entry["first"] = child
+            made["item"], made["up"], made["weight"] = item, node, 0
             entry["nodes"] += 1
             size += 1
         made["weight"] += weight
@@ -84,36 +91,64 @@ def _insert(tree: Tree, size: int, branches: Array, path: Array, length: int, we
     return size
 
 
+@leaf
+def _list_members(tree: Tree, size: int) -> None:
+    nodes, header = tree
+    end = 0
+    for entry in header:
+        end += entry["nodes"]
+        entry["first"] = end
+    for node in range(size - 1, 0, -1):
+        entry = header[nodes[node]["item"]]
+        entry["first"] -= 1
+        nodes[entry["first"]]["member"] = node
+
+
+@leaf
+def _sort_distinct(values: Array, length: int, target: Array) -> None:
+    """Short rows are placed by counting, which has no branches to mispredict."""
+    for index in range(length):
+        place = np.int32(index if length > _SHORT_ROW else 0)
+        for other in range(length * (length <= _SHORT_ROW)):
+            place = np.int32(place + (values[other] < values[index]))
+        target[place] = values[index]
+    if length > _SHORT_ROW:
+        sort_span(target, 0, length)
+
+
 @kernel
 def build(records: Ragged, names: Array, items: int) -> Tree:
     """The root tree. `names` gives each of the records' items a number below `items`, or -1 to drop it."""
     values, offsets = records
     tree, size = _empty_tree(items, len(values)), 1
     branches, path = np.zeros(table_size(len(offsets)), np.int32), np.empty(items, np.int32)
+    row = np.empty(items + 1, np.int32)
     for record in range(len(offsets) - 1):
         length = 0
         for position in range(offsets[record], offsets[record + 1]):
-            if names[values[position]] >= 0:
-                path[length] = names[values[position]]
-                length += 1
-        sort_span(path, 0, length)
+            row[length] = names[values[position]]
+            length += row[length] >= 0
+        _sort_distinct(row, length, path)
         size = _insert(tree, size, branches, path, length, mix(record) << 32 | 1)
+    _list_members(tree, size)
     return tree
 
 
 @leaf
-def weigh(tree: Tree, item: int, weights: Array) -> None:
-    """For every greater item, find the weight of the records that hold both."""
+def weigh(tree: Tree, item: int, scratch: Scratch) -> None:
+    """For every greater item, find the weight of the records that hold both. Every projection starts with this."""
     nodes, header = tree
+    weights, first = scratch.weights, header[item]["first"]
     for other in range(item + 1, len(header)):
         weights[other] = 0
-    node = header[item]["first"]
-    while node:
-        weight, above = nodes[node]["weight"], nodes[node]["up"]
+    for index in range(header[item]["nodes"]):  # a loop of its own, so that the cache misses overlap
+        node = nodes[nodes[first + index]["member"]]
+        scratch.ends[index], scratch.end_weights[index] = node["up"], node["weight"]
+    for index in range(header[item]["nodes"]):
+        above, weight = scratch.ends[index], scratch.end_weights[index]
         while above:
             weights[nodes[above]["item"]] += weight
             above = nodes[above]["up"]
-        node = nodes[node]["next"]
 
 
 @kernel
@@ -138,15 +173,36 @@ def _copy_paths(tree: Tree, item: int, projection: Tree, scratch: Scratch) -> No
         projection.header[index]["name"] = header[scratch.chosen[index]]["name"]
     branches = scratch.branches[: table_size(header[item]["nodes"])]
     branches[:] = 0
-    node, size = header[item]["first"], 1
-    while node:
-        length, above = 0, nodes[node]["up"]
+    size = 1
+    for index in range(header[item]["nodes"]):
+        length, above = 0, scratch.ends[index]
         while above:
             path[length] = renamed[nodes[above]["item"]]
             length += path[length] >= 0
             above = nodes[above]["up"]
-        size = _insert(projection, size, branches, path, length, nodes[node]["weight"])
-        node = nodes[node]["next"]
+        size = _insert(projection, size, branches, path, length, scratch.end_weights[index])
+    _list_members(projection, size)
+
+
+@leaf
+def tabulate(tree: Tree, item: int, kept: int, scratch: Scratch, table: Array) -> None:
+    """In place of a small projection: entry m counts the records that hold `item` and the chosen items in mask m."""
+    nodes, header = tree
+    bits = scratch.renamed
+    for other in range(item + 1, len(header)):
+        bits[other] = 0
+    for index in range(kept):
+        bits[scratch.chosen[index]] = 1 << index
+    table[: 1 << kept] = 0
+    for index in range(header[item]["nodes"]):
+        mask, above = 0, scratch.ends[index]
+        while above:
+            mask, above = mask | bits[nodes[above]["item"]], nodes[above]["up"]
+        table[mask] += scratch.end_weights[index] & COUNT
+    for index in range(kept):
+        for pair in range(1 << kept >> 1):
+            without = np.uint64(2 * pair - (pair & ((1 << index) - 1)))
+            table[without] += table[without + np.uint64(1 << index)]
 
 
 @leaf
@@ -157,7 +213,7 @@ def split(tree: Tree, item: int, min_count: int, scratch: Scratch, head: Array, 
     The others go to `scratch.chosen`. Returns the new size of `head`, and how many were chosen.
     """
     header = tree.header
-    weigh(tree, item, scratch.weights)
+    weigh(tree, item, scratch)
     head[size], support = header[item]["name"], header[item]["weight"] & COUNT
     size, kept = size + 1, 0
     for other in range(item + 1, len(header)):

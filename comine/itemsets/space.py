@@ -41,11 +41,13 @@ class ItemsetSpace(NamedTuple):
         prefixes = Ragged.from_matrix(rows[starts[:-1], :-1])
         groups, lasts = _index(prefixes), Ragged(rows[:, -1].copy(), starts)
         later_siblings = np.repeat(starts[1:], np.diff(starts)) - np.arange(1, len(rows) + 1)
-        pending: list[Ragged] = []
+        pending, hints = list[Ragged](), np.zeros(rows.shape[1], np.int64)
         for start, stop in batches(later_siblings, _BATCH):
             room = np.empty((later_siblings[start:stop].sum(), rows.shape[1] + 1), np.int32)
             first_group = int(np.searchsorted(starts, start, "right")) - 1
-            pending.append(Ragged.from_matrix(room[: _join(level, lasts, groups, first_group, start, stop, room)]))
+            pending.append(
+                Ragged.from_matrix(room[: _join(level, lasts, groups, first_group, start, stop, room, hints)])
+            )
             if (waiting := sum(part.height for part in pending)) >= _BATCH // 2 or (waiting and stop == len(rows)):
                 yield Ragged.joined(pending)
                 pending = []
@@ -124,6 +126,14 @@ def _index(sets: Ragged) -> _Index:
 
 
 @leaf
+def _equals_without(subsets: Array, first: int, values: Array, start: int, stop: int, dropped: int) -> bool:
+    position = stop - 2
+    while position >= start and subsets[first + position - start] == values[position + (position >= dropped)]:
+        position -= 1
+    return position < start
+
+
+@leaf
 def _find_without(index: _Index, values: Array, start: int, stop: int, total: int, dropped: int) -> int:
     """The row that equals values[start:stop] without position `dropped`, or -1. `total` is the whole's hash."""
     sets, slots = index
@@ -131,12 +141,9 @@ def _find_without(index: _Index, values: Array, start: int, stop: int, total: in
     while slots[slot & (len(slots) - 1)]:
         entry = slots[slot & (len(slots) - 1)]
         row = (entry & 0xFFFFFFFF) - 1
-        if entry >> 32 == tag and sets.offsets[row + 1] - sets.offsets[row] == stop - start - 1:
-            shift, differs = sets.offsets[row] - start, 0
-            for position in range(start, stop - 1):
-                differs |= sets.values[shift + position] ^ values[position + (position >= dropped)]
-            if not differs:
-                return int(row)
+        likely = entry >> 32 == tag and sets.offsets[row + 1] - sets.offsets[row] == stop - start - 1
+        if likely and _equals_without(sets.values, sets.offsets[row], values, start, stop, dropped):
+            return int(row)
         slot += 1
     return -1
 
@@ -156,19 +163,29 @@ def _parents(index: _Index) -> Array:
 
 
 @leaf
-def _join(level: Ragged, lasts: Ragged, groups: _Index, group: int, first: int, last: int, room: Array) -> int:
-    """Extend each row by the last items of its later siblings that also extend each of its other subsets."""
+def _join(
+    level: Ragged, lasts: Ragged, groups: _Index, group: int, first: int, last: int, room: Array, hints: Array
+) -> int:
+    """Extend each row by the last items of its later siblings that also extend each of its other subsets.
+
+    Successive rows mostly need successive groups, so `hints` has a guess for each column that saves a lookup.
+    """
     values, offsets = level
     size, made = room.shape[1] - 1, 0
     for row in range(first, last):
         group += row == lasts.offsets[group + 1]
         start, stop = offsets[row], offsets[row + 1]
-        total, alive = _hash(values, start, stop), lasts.offsets[group + 1] - row - 1
+        total, alive = -1, lasts.offsets[group + 1] - row - 1
         for index in range(alive):
             room[made + index, size] = lasts.values[row + 1 + index]
         for dropped in range(start, stop - 1):
             if alive:
-                other = _find_without(groups, values, start, stop, total, dropped)
+                other = min(hints[dropped - start], len(lasts.offsets) - 2)
+                if not _equals_without(groups.sets.values, other * (size - 1), values, start, stop, dropped):
+                    total = _hash(values, start, stop) if total < 0 else total
+                    other = _find_without(groups, values, start, stop, total, dropped)
+                if other >= 0:
+                    hints[dropped - start] = other + 1
                 alive = _intersect(room, made, alive, lasts, other) if other >= 0 else 0
         for index in range(alive):
             for column in range(size):

@@ -72,9 +72,21 @@ class Session:
         slack = np.array([int((part - exact) * support.denominator)])
         return part, self.comparator.negate(self.comparator.compare(slack, COUNT_WIDTH))
 
+    @property
+    def _decisive(self) -> int:
+        """A public size past which one site's margin settles the matter, so that comparisons can be narrow.
+
+        At support s a site's margin lies between −s·n and (1 − s)·n, give or take the rounding.
+        """
+        support = self.options.min_support
+        if support is None:
+            return self.options.min_count or 1
+        return math.ceil(min(support, 1 - support) * MAX_RECORDS) + 2
+
     def frequent(self, counts: Array) -> Array:
         """Shares of whether each pooled count reaches the pooled threshold."""
-        return self.comparator.compare(counts - self._part, COUNT_WIDTH, self._borrow)
+        margins = np.clip(counts - self._part, -self._decisive, self._decisive)
+        return self.comparator.compare(margins, self._decisive.bit_length() + 1, self._borrow)
 
     def threshold_share(self) -> int:
         """An additive share of the pooled threshold."""
@@ -83,5 +95,6 @@ class Session:
 
     def check_floor(self) -> None:
         """Refuse a threshold at which a count just under the larger floor would be frequent."""
-        if self.comparator.open(self.frequent(np.array([(self._floor - 1) * self.channel.is_a])))[0]:
+        margin = np.array([(self._floor - 1) * self.channel.is_a - self._part])
+        if self.comparator.open(self.comparator.compare(margin, COUNT_WIDTH, self._borrow))[0]:
             raise StudyError(Failure.FAILURE_FLOOR)

@@ -33,10 +33,11 @@ _LEAVES = _GROVE << _DEPTH
 def silent_tiles(channel: Channel, context: bytes, delta: Array, seeds: list[Tile]) -> Iterator[Tile]:
     sent_leaves = np.empty((_GROVES, _LEAVES, 2), np.uint64)
     received_leaves = np.empty((_LEAVES, 2), np.uint64)
+    secret = _page_aligned(32 * _DIMENSION).view(np.uint64).reshape(_DIMENSION, 4)
     matrix = Stream(derive("parity matrix", context))
     for number in count():
         sent, received = (np.concatenate(side)[:SEED_TRANSFERS] for side in zip(*seeds, strict=True))
-        secret = np.concatenate([sent[:_DIMENSION], received[:_DIMENSION]], axis=1)
+        secret[:, :2], secret[:, 2:] = sent[:_DIMENSION], received[:_DIMENSION]
         masks, keys = (side[_DIMENSION:].reshape(_GROVES, _DEPTH, _GROVE, 2) for side in (sent, received))
         own, peers = (
             Permutation(derive("half-tree", context, bytes([sender_is_a]), number.to_bytes(8)))
@@ -53,6 +54,13 @@ def silent_tiles(channel: Channel, context: bytes, delta: Array, seeds: list[Til
                 seeds.append(tile)
             else:
                 yield tile
+
+
+def _page_aligned(size: int) -> Array:
+    """Bytes that start on a huge page, so that a random read touches one cache line and seldom misses the TLB."""
+    room = np.empty(size + 2**21, np.uint8)
+    start = -room.ctypes.data % 2**21
+    return room[start : start + size]
 
 
 def warm_up() -> None:

@@ -38,24 +38,27 @@ class Gate:
 class _Sender(NamedTuple):
     gate: Gate
     pads: Array
+    planes: int  # of the index, that the receiver must send
+    shares: Array
 
     def __call__(self, channel: Channel, secrets: Array) -> Array:
-        count, bits = len(secrets), self.gate.bits
-        shares = random_bits(count)
-        masks = self.pads ^ -shares.astype(self.gate.word)
-        shifts = _from_planes(channel.receive_bits(Step.STEP_INDEX, bits * count).reshape(bits, count))
-        rows = self.gate.rows[channel.is_a].take(secrets.astype(np.uint16) << bits | shifts)
+        masks = self.pads ^ -self.shares.astype(self.gate.word)
+        shifts = _from_planes(
+            channel.receive_bits(Step.STEP_INDEX, self.planes * len(secrets)).reshape(self.planes, -1)
+        )
+        rows = self.gate.rows[channel.is_a].take(secrets.astype(np.uint16) << self.gate.bits | shifts)
         channel.send(Step.STEP_TABLE, rows ^ masks)
-        return shares
+        return self.shares
 
 
 class _Receiver(NamedTuple):
     gate: Gate
     indices: Array
     pads: Array
+    planes: int
 
     def __call__(self, channel: Channel, secrets: Array) -> Array:
-        planes = (secrets ^ self.indices) & (1 << np.arange(self.gate.bits, dtype=np.uint8))[:, None]
+        planes = (secrets ^ self.indices) & (1 << np.arange(self.planes, dtype=np.uint8))[:, None]
         channel.send_bits(Step.STEP_INDEX, planes)
         rows = channel.receive(Step.STEP_TABLE, len(secrets), self.gate.word)
         shares: Array = ((rows ^ self.pads) >> self.indices).astype(np.uint8) & 1
@@ -65,20 +68,22 @@ class _Receiver(NamedTuple):
 def layers(transfers: Transfers, gate: Gate, depth: int, count: int) -> Iterator[_Sender | _Receiver]:
     """Prepare a chain of `depth` batches of gates. Each is called once, in order, with this site's secrets.
 
-    The sites take turns to send. A sender knows its share at once, so its table and its next index travel
-    together, and a layer costs half a round trip.
+    After the first, the highest bit of a secret must be this site's share from the layer before. The sites take
+    turns to send. A sender's share is the highest bit of its next random index, so that bit needs no message,
+    its table and its next index travel together, and a layer costs half a round trip.
     """
     is_a = transfers.channel.is_a
     sending, transfers_each = (depth + is_a) // 2, gate.bits * count
     offered, chosen = transfers.draw(sending * transfers_each, (depth - sending) * transfers_each, gate.word)
     zero, one, bits, keys = (array.reshape(-1, gate.bits, count) for array in (*offered, *chosen))
     for layer in range(depth):
-        turn = layer // 2
+        turn, planes = layer // 2, gate.bits - (layer > 0)
         if (layer % 2 == 0) == is_a:
             picked = zero[turn] ^ ((zero[turn] ^ one[turn]) & gate.index_masks[:, None])
-            yield _Sender(gate, np.bitwise_xor.reduce(picked))
+            shares = bits[(layer + 1) // 2, -1] if layer + 1 < depth else random_bits(count)
+            yield _Sender(gate, np.bitwise_xor.reduce(picked), planes, shares)
         else:
-            yield _Receiver(gate, _from_planes(bits[turn]), np.bitwise_xor.reduce(keys[turn]))
+            yield _Receiver(gate, _from_planes(bits[turn]), np.bitwise_xor.reduce(keys[turn]), planes)
 
 
 def _from_planes(planes: Array) -> Array:

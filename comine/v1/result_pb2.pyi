@@ -21,7 +21,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Findings(_message.Message):
-    """Arrays are packed little-endian integers."""
+    """An array is one byte that gives the width of its entries (1, 2, 4 or 8), then signed little-endian integers.
+    Counts always have width 8, so that their length says nothing.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -39,21 +41,21 @@ class Findings(_message.Message):
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
-    """int32. The table of patterns, row after row. An itemset lists its labels' numbers. A graph lists its number
+    """The table of patterns, row after row. An itemset lists its labels' numbers. A graph lists its number
     of vertices, their labels, then source, target and label for each edge.
     """
     lengths: _builtins.bytes
-    """int32. The length of each row."""
+    """The length of each row."""
     kept: _builtins.bytes
-    """int32. The rows to report; the others only serve the rules."""
+    """The rows to report; the others only serve the rules."""
     rules: _builtins.bytes
-    """int32. For each rule, the rows of its whole itemset, its antecedent and its consequent."""
+    """For each rule, the rows of its whole itemset, its antecedent and its consequent."""
     counts: _builtins.bytes
-    """int64. The count of each row, then the number of records. For the analyst, a randomized share of them."""
+    """The count of each row, then the number of records. For the analyst, a randomized share of them."""
     verdicts: _builtins.bytes
-    """int8. The verdict on each kept row, then on each rule: 0 fails, 1 undecided, 2 holds. Stays at the site."""
+    """The verdict on each kept row, then on each rule: 0 fails, 1 undecided, 2 holds. Stays at the site."""
     intervals: _builtins.bytes
-    """int64. In a release, the two ends of each row's interval."""
+    """In a release, the two ends of each row's interval."""
     cut_short: _builtins.bool
     """In a release, whether the noise stopped the search early."""
     @_builtins.property
