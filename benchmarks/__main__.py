@@ -12,7 +12,7 @@ BENCHMARKS = {
     "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
     "graphs": ["subgraphs", "prunings"],
     "secure": ["comparison", "verify", "link"],
-    "release": ["accuracy"],
+    "release": ["accuracy", "releases"],
     "files": ["startup", "growth", "formats"],
     "cluster": ["cluster"],
     "endurance": ["faults", "soak"],

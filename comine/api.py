@@ -8,31 +8,48 @@ from pathlib import Path
 from typing import Any
 
 from comine.lattice import Records
+from comine.loading import load
 from comine.mining import mine_locally
-from comine.readers.files import read_records
 from comine.readers.objects import read_object
 from comine.readers.options import ReadOptions
-from comine.readers.source import Source
+from comine.readers.source import Notes, Source
 from comine.result import Locator, Result
 from comine.study import Options
 
 
-def read(path: str | PathLike[str], **input_options: Any) -> Records:
-    """Read a file. The options are those of `comine mine`, with underscores."""
-    source = Source(Path(path), ReadOptions(**input_options))
-    records = read_records(source)
-    _remark(source)
+def read(path: str | PathLike[str], *, cluster: str | None = None, **input_options: Any) -> Records:
+    """Read a file, a glob or a folder into a data set for `mine`.
+
+    The options are the input options of `comine mine`, with underscores, such as `columns=["offense", "hour"]`.
+    With `cluster`, the address of a Dask scheduler, the records stay with its workers.
+    Raises InputError, with the file and the line.
+    """
+    records, notes = load(Path(path), ReadOptions(**input_options), cluster)
+    _remark(notes)
     return records
 
 
 def mine(data: Any, **options: Any) -> Result:
-    """Find the frequent patterns of a data set, and its rules if `min_confidence` is given."""
+    """Find the frequent patterns of a data set, and its rules if `min_confidence` is given.
+
+    `data` is a data set from `read`, a list of baskets, a DataFrame, a SciPy sparse matrix or a list of NetworkX
+    graphs. The options are those of `comine mine`, with underscores. A pattern is frequent if its count is at
+    least `min_support` times the number of records, in exact arithmetic.
+
+    >>> result = mine([["bread", "milk"], ["bread", "milk"], ["bread"]], min_support=0.5, min_confidence=0.9)
+    >>> [(pattern.items, pattern.count) for pattern in result.patterns]
+    [(('bread',), 3), (('milk',), 2), (('bread', 'milk'), 2)]
+    >>> result.rules[0].antecedent, result.rules[0].consequent
+    (('milk',), ('bread',))
+
+    Itemsets are mined by FP-growth (Han, Pei and Yin, 2000), and subgraphs by spanning trees (Huan et al., 2004).
+    """
     started = time.perf_counter()
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
     question = Options.of_one_site(**options)
     source = Source(Path("the data"), ReadOptions(**reading), unit="record")
     records = read_object(source, data)
-    _remark(source)
+    _remark(source.notes)
     question = question.suited_to(records.schema)
     prepared, about = records.prepared(question), {"molecules": True} if records.schema.molecules else {}
     if question.mode == "release":
@@ -45,6 +62,6 @@ def mine(data: Any, **options: Any) -> Result:
     return Result(question, findings, stats, about, Locator(prepared, selection.frequent))
 
 
-def _remark(source: Source) -> None:
-    for line in source.notes.lines():
+def _remark(notes: Notes) -> None:
+    for line in notes.lines():
         logging.getLogger("comine").warning("%s", line)

@@ -22,6 +22,14 @@ class SiteError(ComineError):
     """A site cannot be reached, or its answer makes no sense."""
 
 
+class ClusterError(ComineError):
+    """A site's Dask cluster failed. The message holds no records."""
+
+
+class ChangedShardError(ClusterError):
+    exit_status = 2
+
+
 class RefusedError(ComineError):
     """A site does not serve this caller."""
 

@@ -1,4 +1,7 @@
-"""Parsed records in a file of their own: NumPy's .npz, with no pickles. The file is named by its digest."""
+"""Parsed records in a file of their own: NumPy's .npz, with no pickles. The file is named by its digest.
+
+For records on a cluster, the snapshot holds only where they are and each file's digest.
+"""
 
 import hashlib
 import io
@@ -12,6 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from comine import limits
+from comine.cluster.records import ClusterRecords
 from comine.errors import InputError, StudyError
 from comine.graphs.collection import Graphs
 from comine.itemsets.transactions import Transactions
@@ -25,7 +29,7 @@ from party import datasets
 from party.site import Site
 
 SNAPSHOT_FORMAT = 1
-_CLASSES: dict[str, Any] = {"itemsets": Transactions, "graphs": Graphs}
+_CLASSES: dict[str, Any] = {"itemsets": Transactions, "graphs": Graphs, "cluster": ClusterRecords}
 
 
 def add(site: Site, name: str, records: Records, notes: Notes) -> datasets.Dataset:
@@ -56,7 +60,8 @@ def _check_limits(records: Records) -> None:
 def _write(file: IO[bytes], records: Records, notes: Notes) -> None:
     arrays: dict[str, Any] = {}
     plain = {}
-    for field in fields(_CLASSES[records.schema.kind]):
+    kind = "cluster" if isinstance(records, ClusterRecords) else records.schema.kind
+    for field in fields(_CLASSES[kind]):
         value = getattr(records, field.name)
         if isinstance(value, Ragged):
             arrays |= {f"{field.name}.values": value.values, f"{field.name}.offsets": value.offsets}
@@ -65,7 +70,7 @@ def _write(file: IO[bytes], records: Records, notes: Notes) -> None:
         else:
             plain[field.name] = value
     noted = vars(notes)
-    about = {"format": SNAPSHOT_FORMAT, "kind": records.schema.kind, "fields": plain, "notes": noted}
+    about = {"format": SNAPSHOT_FORMAT, "kind": kind, "fields": plain, "notes": noted}
     np.savez(file, allow_pickle=False, about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
 
 

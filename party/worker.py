@@ -1,4 +1,4 @@
-"""The process in which studies run. It has no sockets: frames and orders reach it through two pipes."""
+"""The process in which studies run. Frames and orders reach it through two pipes."""
 
 import hashlib
 import multiprocessing.connection
@@ -10,7 +10,7 @@ from threading import Thread
 from typing import NamedTuple
 
 from comine.channel import Channel
-from comine.errors import StudyError
+from comine.errors import ChangedShardError, ClusterError, StudyError
 from comine.files import write_whole
 from comine.study import Kind, Study
 from comine.v1.peer_pb2 import End, Frame
@@ -96,6 +96,9 @@ def _run(job: Job, carrier: PipeCarrier, report: Callable[[str], None]) -> Done:
 def _describe(error: Exception) -> Failed:
     if isinstance(error, StudyError):
         return Failed(error.failure, error.detail)
+    if isinstance(error, ClusterError):
+        changed = isinstance(error, ChangedShardError)
+        return Failed(Failure.FAILURE_DATA_CHANGED if changed else Failure.FAILURE_INTERNAL, str(error))
     if isinstance(error, MemoryError):
         return Failed(Failure.FAILURE_MEMORY_LIMIT, trace(error))
     if isinstance(error, OSError) and not isinstance(error, ConnectionError):

@@ -80,4 +80,4 @@ def test_one_huge_basket_is_refused_after_a_few_comparisons():
     rows, progress = [[f"i{index}" for index in range(60)]], []
     with pytest.raises(PatternLimitError):
         run_both(lambda channel: conduct(channel, study_of(min_count=2), transactions(rows), 1, progress.append))
-    assert not any(line.startswith("size 3") for line in progress)
+    assert len(progress) == 2 * 2  # each site reports its labels, and its one batch of pairs

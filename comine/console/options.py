@@ -74,6 +74,7 @@ input_options = _group(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 finish_option = click.option("--finish", is_flag=True, help="Start using the new certificate, once all trust it.")
+cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers read and count.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 filter_options = _group(
     click.option("--contains", multiple=True, metavar="LABEL", help="Keep what has this label or column. May repeat."),

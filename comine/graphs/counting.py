@@ -10,7 +10,8 @@ from comine.graphs.store import NEW, Store
 from comine.lattice import Counter
 from comine.ragged import Array, Ragged
 
-_CACHE_BYTES = 2**29
+# The cache may hold this much, and this much more for each record, up to the most.
+_CACHE_BYTES, _CACHE_BYTES_A_RECORD, _MOST_CACHE_BYTES = 2**27, 2**14, 2**29
 
 
 class EmbeddingCounter(Counter):
@@ -20,6 +21,7 @@ class EmbeddingCounter(Counter):
         self._store = store
         self._cache: OrderedDict[tuple[int, bytes], Occurrences] = OrderedDict()
         self._cached_bytes = 0
+        self._room = min(_CACHE_BYTES + _CACHE_BYTES_A_RECORD * len(store.first_vertex), _MOST_CACHE_BYTES)
 
     def count(self, patterns: Ragged) -> Array:
         forms = [form.reshape(-1, 3) for form in patterns.split(patterns.values)]
@@ -58,7 +60,7 @@ class EmbeddingCounter(Counter):
             self._cached_bytes -= _bytes_of(self._cache.pop(key))
         self._cache[key] = found
         self._cached_bytes += _bytes_of(found)
-        while self._cached_bytes > _CACHE_BYTES and len(self._cache) > 1:
+        while self._cached_bytes > self._room and len(self._cache) > 1:
             self._cached_bytes -= _bytes_of(self._cache.popitem(last=False)[1])
         return found
 

@@ -58,8 +58,6 @@ _PLAIN: dict[str, Callable[[Source], Records]] = {
 
 def read_records(source: Source) -> Records:
     options, extension = source.options, source.extension
-    if not source.path.exists():
-        raise source.error("there is no such file")
     if extension in (".dat", ".txt") and (
         options.layout not in (None, "baskets") or options.delimiter not in (None, " ")
     ):
@@ -68,7 +66,7 @@ def read_records(source: Source) -> Records:
     if source.path.is_dir():
         return read_plain(source, read_tu)
     if extension == ".xes":
-        return _from_table(source, markup.xes_table(source))
+        return records_of(_cooked(markup.xes_table(source)))
     if extension in _TABULAR:
         return read_tabular(source, _TABULAR[extension])
     if extension in _PLAIN:
@@ -91,18 +89,31 @@ def read_tabular(source: Source, tabular: Tabular) -> Records:
         return read_plain(
             source, lambda _: baskets.without_title(source, baskets.from_rows(source, tabular.rows(source)))
         )
-    edges = options.layout == "edges"
+    return records_of(_table(source, tabular))
+
+
+def read_table(source: Source) -> Table:
+    """The columns that the layout needs, after the recipe."""
+    if source.extension not in (*_TABULAR, ".dat", ".txt"):
+        raise source.error("it has no columns, so the options that name them do not apply")
+    return _table(source, _TABULAR.get(source.extension, _DELIMITED))
+
+
+def _table(source: Source, tabular: Tabular) -> Table:
+    options, edges = source.options, source.options.layout == "edges"
     named = [*options.named_columns, *graph_tables.EDGE_COLUMNS * edges]
     named = source.recipe.raw_columns(named) if source.recipe else named
     wanted = {*map(fold, named), *graph_tables.OPTIONAL_EDGE_COLUMNS * edges}
-    return _from_table(
-        source, tabular.table(source, named, lambda name: options.reads_every_column or fold(name) in wanted)
-    )
+    return _cooked(tabular.table(source, named, lambda name: options.reads_every_column or fold(name) in wanted))
 
 
-def _from_table(source: Source, table: Table) -> Records:
-    table = source.recipe.apply(table) if source.recipe else table
-    table = table.filled(filter(None, [source.options.person_column]))
+def _cooked(table: Table) -> Table:
+    source = table.source
+    return (source.recipe.apply(table) if source.recipe else table).filled(filter(None, [source.options.person_column]))
+
+
+def records_of(table: Table) -> Records:
+    source = table.source
     if not len(table.lines):
         raise source.error("it has no records" + ", once the recipe is applied" * bool(source.recipe))
     return _finished(source, _FROM_TABLE[source.options.layout or ""](table))

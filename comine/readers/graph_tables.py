@@ -1,7 +1,7 @@
 """Graphs from tables: an edge a row, or an event a row."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
@@ -18,13 +18,6 @@ EDGE_COLUMNS = ("graph", "source", "target")
 OPTIONAL_EDGE_COLUMNS = ("label", "source_label", "target_label")
 
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,30})?", re.ASCII)
-
-
-def _stacked(columns: Sequence[Column]) -> tuple[Sequence[str], Array]:
-    """Columns over one table of values, as the rows of a matrix of codes."""
-    shifts = np.cumsum([0, *(len(column.values) for column in columns)])
-    codes = np.array([column.codes + shift for column, shift in zip(columns, shifts, strict=False)])
-    return Column([value for column in columns for value in column.values], codes).map(str)
 
 
 def _numbered(owners: Array, names: Array, graphs: int) -> tuple[Array, Array, Array]:
@@ -47,7 +40,8 @@ def from_edges(table: Table) -> Graphs:
     table, owners = table.where(linked), owners[linked]
     blank = Column([""], np.zeros(len(owners), np.int32))
     names = [*EDGE_COLUMNS[1:], *OPTIONAL_EDGE_COLUMNS]
-    values, codes = _stacked([table[name] if table.has(name) else blank for name in names])
+    values, codes = Column.joined([table[name] if table.has(name) else blank for name in names])
+    codes = codes.reshape(len(names), -1)
     vertices, labels, firsts = _numbered(np.tile(owners, 2), codes[:2].ravel(), len(ids))
 
     given = codes[3:].ravel()
@@ -99,7 +93,8 @@ def _moments(table: Table, name: str, activity: str) -> tuple[Table, Array]:
 
     column, idle = table[name], ~table[activity].test(bool)  # a row with no activity needs no time
     if idle.any() and (timed := np.flatnonzero(~idle)).size:
-        column.codes[idle] = column.codes[timed[0]]
+        codes = np.where(idle, column.codes[timed[0]], column.codes)
+        table = replace(table, columns=table.columns | {table.name(name): Column(column.values, codes)})
     table, parsed = table.parse(name, moment) if not idle.all() else (table, [None] * len(column.values))
     values = [value or 0 for value in parsed]
     ranks = {value: rank for rank, value in enumerate(sorted(set(values)))}

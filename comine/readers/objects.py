@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from comine.errors import InputError
-from comine.graphs.collection import Graphs
 from comine.itemsets.transactions import Transactions
 from comine.lattice import Records
 from comine.ragged import Ragged
@@ -22,10 +21,10 @@ from comine.readers.source import Source
 
 
 def read_object(source: Source, data: Any) -> Records:
-    if isinstance(data, Transactions | Graphs):
+    if hasattr(data, "prepared") and hasattr(data, "schema"):
         if source.options != ReadOptions():
             raise InputError("this data set has been read already; give the input options to comine.read")
-        return data
+        return cast(Records, data)
     if hasattr(data, "tocsr") or (isinstance(data, np.ndarray) and data.dtype == bool and data.ndim == 2):
         return read_plain(source, partial(_from_matrix, data, source.options.names))
     if hasattr(data, "itertuples"):

@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +21,7 @@ from comine.readers.options import ReadOptions
 if TYPE_CHECKING:
     from comine.readers.recipe import Recipe
 
+FILE_SHIFT = 40
 _BLOCK = 2**20
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
@@ -34,6 +35,15 @@ class Notes:
     first_skipped: str = ""
     left_out: Counter[str] = field(default_factory=Counter)
 
+    @staticmethod
+    def joined(parts: Sequence["Notes"]) -> "Notes":
+        return Notes(
+            list(dict.fromkeys(remark for part in parts for remark in part.remarks)),
+            sum(part.skipped for part in parts),
+            next((part.first_skipped for part in parts if part.skipped), ""),
+            sum((part.left_out for part in parts), Counter()),
+        )
+
     def lines(self) -> list[str]:
         skipped = f"Skipped {self.skipped:,} bad record{'s' * (self.skipped > 1)}. The first: {self.first_skipped}"
         return self.remarks + [skipped] * bool(self.skipped)
@@ -45,6 +55,8 @@ class Source:
     options: ReadOptions
     notes: Notes = field(default_factory=Notes)
     unit: str = "line"
+    # Where rows of many files are mixed: those files. A line number then has its file's place from FILE_SHIFT up.
+    files: Sequence[Path] = ()
 
     @property
     def extension(self) -> str:
@@ -61,7 +73,10 @@ class Source:
         return parse_toml(Recipe, path, b"".join(Source(path, ReadOptions()).chunks()))
 
     def error(self, problem: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.path}{'' if line is None else f', {self.unit} {line}'}: {problem}")
+        if line is None:
+            return InputError(f"{self.path}: {problem}")
+        place, line = divmod(line, 1 << FILE_SHIFT)
+        return InputError(f"{self.files[place] if self.files else self.path}, {self.unit} {line}: {problem}")
 
     def bad_record(self, problem: str, line: int, count: int = 1) -> None:
         """Stop the run, or count the record as skipped."""

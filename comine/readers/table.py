@@ -21,6 +21,18 @@ class Column(NamedTuple):
     values: Sequence[str]
     codes: Array
 
+    @staticmethod
+    def joined(columns: Sequence["Column"]) -> "Column":
+        """One below the other."""
+        shifts = np.cumsum([0, *(len(column.values) for column in columns)])
+        codes = np.concatenate([column.codes + shift for column, shift in zip(columns, shifts, strict=False)])
+        return Column([value for column in columns for value in column.values], codes).map(str)
+
+    def trimmed(self) -> "Column":
+        """Without the values that no row holds."""
+        used, codes = np.unique(self.codes, return_inverse=True)
+        return Column([self.values[code] for code in used.tolist()], codes.astype(np.int32))
+
     def map(self, change: Callable[[str], str]) -> "Column":
         values, numbers = relabel(self.values, change, lambda _: True)
         return Column(values, numbers[self.codes])

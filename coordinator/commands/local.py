@@ -19,25 +19,27 @@ from coordinator.progress import showing_progress
 @console.input_options
 @console.output_options
 @click.option("--occurrences", is_flag=True, help="Also list the ids of the records that contain each pattern.")
-def mine(file: Path, **arguments: Any) -> None:
-    """Mine one data set in this process."""
+@console.cluster_option
+def mine(file: Path, cluster: str | None, **arguments: Any) -> None:
+    """Mine one data set: a file, a glob or a folder."""
     question = console.question_of(arguments)
     if Options.of_one_site(**question).mode == "release" and arguments["occurrences"]:
         raise InputError("--occurrences names records, so a release cannot have it")
+    if cluster and arguments["occurrences"]:
+        raise InputError("--occurrences is not available with --cluster")
     console.check_out(arguments, [file])
     from comine import api
     from comine.kernel import interruptible
-    from comine.readers.files import read_records
-    from comine.readers.source import Source
+    from comine.loading import load
 
     with showing_progress(f"reading {file.name}") as progress:
-        records = read_records(source := Source(file, ReadOptions(**console.given(arguments, ReadOptions))))
-        for line in source.notes.lines():
+        records, notes = load(file, ReadOptions(**console.given(arguments, ReadOptions)), cluster)
+        for line in notes.lines():
             console.say(printable(line), aside=True)
         progress(f"mining {len(records):,} records")
         result = interruptible(lambda: api.mine(records, **question))
     if result.options.mode != "release":  # what is published says nothing exact about the file
-        result.about.update(file=file.name, skipped_records=source.notes.skipped)
+        result.about.update(file=file.name, skipped_records=notes.skipped)
     console.deliver(result, arguments)
 
 

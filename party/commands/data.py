@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from comine import console
+from comine.errors import printable
 from comine.readers.options import ReadOptions
 from comine.study import STUDY_MODES, Options
 from party.commands import home
@@ -15,24 +16,27 @@ from party.commands import home
 @click.argument("name")
 @click.argument("file", type=console.PATH)
 @console.input_options
+@console.cluster_option
 @click.option("--floor", type=click.IntRange(1), metavar="N", help="The least pooled threshold to accept [10].")
 @home
 @console.json_option
-def add(name: str, file: Path, floor: int | None, home: Path, as_json: bool, **arguments: Any) -> None:
+def add(
+    name: str, file: Path, floor: int | None, cluster: str | None, home: Path, as_json: bool, **arguments: Any
+) -> None:
     """Read a file and keep a snapshot of it as a data set, or as a new version of one."""
-    from comine.readers.files import read_records
-    from comine.readers.source import Source
+    from comine.loading import load
     from party import snapshots
     from party.config import editing, section
     from party.site import Site
 
-    site, source = Site(home), Source(file, ReadOptions(**console.given(arguments, ReadOptions)))
+    site = Site(home)
     floor = floor or site.config.policy(name).min_count
-    dataset = snapshots.add(site, name, read_records(source), source.notes)
+    records, notes = load(file, ReadOptions(**console.given(arguments, ReadOptions)), cluster)
+    dataset = snapshots.add(site, name, records, notes)
     with editing(site.config_path) as document:
         section(document, "datasets", name)["min_count"] = floor
-    for line in source.notes.lines():
-        console.say(line, aside=True)
+    for line in notes.lines():
+        console.say(printable(line), aside=True)
     facts = {"name": name, "version": dataset.version, "records": dataset.records, **dataset.schema._asdict()}
     console.answer(
         as_json, facts, f"{name}, version {dataset.version}: {dataset.records:,} records, as {dataset.schema}."

@@ -9,7 +9,7 @@ import click
 from comine import console
 from comine.errors import printable
 from comine.readers.options import ReadOptions
-from comine.study import Options
+from comine.study import NAME, Options
 from party.commands import home
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 @console.json_option
 def inspect(target: str | None, top: int, home: Path, as_json: bool, **arguments: Any) -> None:
     """Show how a data set or a file reads, or list the data sets."""
-    from comine.readers.files import read_records
-    from comine.readers.source import Source
+    from comine.loading import load
     from party import datasets, snapshots
     from party.site import Site
 
@@ -38,9 +37,8 @@ def inspect(target: str | None, top: int, home: Path, as_json: bool, **arguments
             for each in stored
         ]
         return console.answer_rows(as_json, rows, "No data sets.")
-    if Path(target).exists() and (Path(target).suffix or "/" in target):
-        source = Source(Path(target), ReadOptions(**console.given(arguments, ReadOptions)))
-        records, notes = read_records(source), source.notes
+    if not NAME.fullmatch(target) or (Path(target).suffix and Path(target).is_file()):
+        records, notes = load(Path(target), ReadOptions(**console.given(arguments, ReadOptions)))
     else:
         records, notes = snapshots.load(datasets.named(Site(home), target))
     found = _survey(records, notes, console.question_of(arguments).get("catalog"), top)

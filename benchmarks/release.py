@@ -1,0 +1,184 @@
+"""The accuracy of releases, with both sites' noise: the graph paper's experiment, and three sets of itemsets."""
+
+import functools
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import comine
+from benchmarks.harness import HOUSTON, ROOT, Bench, publish, study
+from comine.elements import ELEMENTS
+from comine.lattice import Counter, Frequent, LocalJudge, condense
+from comine.loopback import run_both
+from comine.protocols.conduct import conduct
+from comine.ragged import Array, Ragged
+from comine.result import Result
+from comine.study import Options, Participant, Study
+
+RUNS = 10
+THRESHOLDS = [{"min_support": each} for each in ("0.4", "0.45", "0.5", "0.55", "0.6")]
+TOP_KS = [{"top_k": k} for k in (20, 40, 60, 80, 100)]
+GRAPHS = {"ignore_edge_labels": True, "catalog": [str(number) for number in ELEMENTS.values()]}
+DFG = {"mechanism": "dfg", "max_size": 9}
+MECHANISMS = {
+    "ε 0.2": {"epsilon": "0.2"},
+    "ε 0.2, pure": {"epsilon": "0.2", "delta": 0},
+    "ε 1": {"epsilon": 1},
+    "dfg, ε 0.2": {"epsilon": "0.2", **DFG},
+    "dfg, ε 1": {"epsilon": 1, **DFG},
+}
+
+
+class _Remembering(Counter):
+    """One site's records and their counter, which keep exact counts from run to run. The noise is always fresh."""
+
+    def __init__(self, records: Any) -> None:
+        self._records, self._prepared, self._counts = records, None, {}
+
+    def prepared(self, options: Options) -> "_Remembering":
+        self._prepared = self._prepared or self._records.prepared(options)
+        self.catalog_keys = functools.cache(self._prepared.catalog_keys)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._prepared, name)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def counter(self, space: Any) -> "_Remembering":
+        self._space, self._counter = space, functools.cache(lambda: self._prepared.counter(space))
+        return self
+
+    def count(self, patterns: Ragged) -> Array:
+        names = self._space.names(patterns)
+        if (new := np.array([name not in self._counts for name in names], bool)).any():
+            unseen = patterns.where(new)
+            self._counts.update(zip(self._space.names(unseen), self._counter().count(unseen), strict=True))
+        return np.array([self._counts[name] for name in names], np.int64)
+
+    def holders(self, patterns: Ragged) -> Iterator[Array]:
+        if (key := (*self._space.keys, patterns.values.tobytes())) not in self._counts:
+            self._counts[key] = list(self._counter().holders(patterns))
+        return iter(self._counts[key])
+
+
+def _halves(records: Any) -> list[_Remembering]:
+    first = np.arange(len(records)) < len(records) // 2
+    ragged = {name: rows for name, rows in vars(records).items() if isinstance(rows, Ragged)}
+    return [
+        _Remembering(replace(records, **{name: rows.where(half) for name, rows in ragged.items()}))
+        for half in (first, ~first)
+    ]
+
+
+def _named(frequent: Frequent) -> tuple[dict[bytes, int], set[bytes]]:
+    names = frequent.space.names(frequent.patterns)
+    maximal = {name for name, kept in zip(names, condense(frequent, "maximal", LocalJudge()), strict=True) if kept}
+    return dict(zip(names, frequent.counts.tolist(), strict=True)), maximal
+
+
+def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], mechanism: dict[str, Any]) -> Array:
+    """The means of the F-score, that of the maximal patterns, and the relative error of the true patterns' counts."""
+    truth, true_maximal = _named(comine.mine(records, **question).locator.frequent)
+    sites = Participant("a" * 64, "a"), Participant("b" * 64, "b")
+    asked = Study("0" * 32, "", sites, Options.of_two_sites(**question, **mechanism), records.schema)
+    scores = []
+    for _ in range(RUNS):
+        (outcome, _), _ = run_both(lambda channel: conduct(channel, asked, halves[channel.is_a], 1, lambda _: None))
+        found, maximal = _named(_as_frequent(Result(asked.options, outcome.shared), halves[0]._space))
+        errors = [abs(found[name] - truth[name]) / truth[name] for name in found.keys() & truth.keys()]
+        pairs = ((found.keys(), truth.keys()), (maximal, true_maximal))
+        scores.append([*(2 * len(a & b) / (len(a) + len(b)) for a, b in pairs), np.mean(errors or [1])])
+    return np.mean(scores, axis=0)
+
+
+def _as_frequent(result: Result, space: Any) -> Frequent:
+    """Find a release's patterns again in the space that it used."""
+    wanted = dict(
+        zip(map(bytes, result.findings.table.split(result.findings.table.values)), result.findings.counts, strict=False)
+    )
+    batch, parts = space.seeds(), []
+    while batch.height:
+        spelled = space.spelled(batch)
+        counts = np.array([wanted.get(bytes(row), 0) for row in spelled.split(spelled.values)], np.int64)
+        parts.append(Frequent(space, batch, counts).where(counts > 0))
+        batch = Ragged.joined(space.extend(parts[-1].patterns))
+    return Frequent.joined(space, parts)
+
+
+def _graph_scores(path: Path) -> dict[tuple[int, str], Array]:
+    halves = _halves(records := comine.read(path))
+    return {
+        (row, title): _scores(records, halves, question | GRAPHS, mechanism)
+        for row, question in enumerate(THRESHOLDS + TOP_KS)
+        for title, mechanism in MECHANISMS.items()
+        if "top_k" not in question or "mechanism" not in mechanism
+    }
+
+
+def _spelled(scores: Array | None) -> str:
+    return "" if scores is None else f"{scores[0]:.3f} / {scores[1]:.2f} / {scores[2]:.1%}"
+
+
+def _plot(scores: dict[str, dict[tuple[int, str], Array]]) -> None:
+    from matplotlib.figure import Figure
+
+    figure, questions = Figure(figsize=(12, 5.5), layout="constrained"), THRESHOLDS + TOP_KS
+    for axes, (name, table) in zip(figure.subplots(2, 4), scores.items(), strict=True):
+        panels = [(column, rows) for rows in (range(5), range(5, 10)) for column in (0, 2)]
+        for axis, (column, rows) in zip(axes, panels, strict=True):
+            for title in (title for title in MECHANISMS if (rows[0], title) in table):
+                values = [table[row, title][column] for row in rows]
+                axis.plot([float(*questions[row].values()) for row in rows], values, marker=".", label=title)
+            axis.set(
+                title=f"{name}: {'relative error' if column else 'F-score'}", xlabel="k" if rows[0] else "threshold"
+            )
+    figure.axes[0].legend(fontsize="small")
+    figure.savefig(ROOT / "docs/accuracy.png", dpi=80)
+
+
+def accuracy(bench: Bench) -> None:
+    names = ["hiv", "cancer"]
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        scores = dict(
+            zip(names, pool.map(_graph_scores, [bench.data / f"graphs/{name}.gspan.gz" for name in names]), strict=True)
+        )
+    titles = [f"k = {each['top_k']}" if "top_k" in each else each["min_support"] for each in THRESHOLDS + TOP_KS]
+    for name, table in scores.items():
+        rows = ([title, *(_spelled(table.get((row, each))) for each in MECHANISMS)] for row, title in enumerate(titles))
+        publish(f"accuracy-{name}", [name, *MECHANISMS], rows)
+    _plot(scores)
+
+    def itemsets() -> Iterator[list[str]]:
+        for name, support, reading in (
+            ("retail.dat", "0.01", {}),
+            ("mushroom.dat", "0.4", {}),
+            ("houston_crime.csv", "0.01", {"columns": HOUSTON}),
+        ):
+            records = comine.read(bench.data / f"itemsets/{name}.gz", **reading)
+            yield [
+                f"{Path(name).stem} {support}",
+                _spelled(_scores(records, _halves(records), {"min_support": support}, {"epsilon": 1})),
+            ]
+
+    publish("accuracy-itemsets", ["Data, support", "ε 1, no catalog"], itemsets())
+
+
+def releases(bench: Bench) -> None:
+    def measure() -> Iterator[list[Any]]:
+        for name in ("hiv", "cancer"):
+            with bench.halves(f"graphs/{name}.gspan") as sites:
+                for title, question in (("0.4", THRESHOLDS[0]), ("0.6", THRESHOLDS[-1]), ("k = 100", TOP_KS[-1])):
+                    usable = [
+                        each for each in MECHANISMS.values() if "top_k" not in question or "mechanism" not in each
+                    ]
+                    times = [study(sites, **question, **GRAPHS, **each)[0] for each in usable]
+                    yield [f"{name} {title}", *times, *[""] * (len(MECHANISMS) - len(times))]
+
+    publish("releases", ["Seconds", *MECHANISMS], measure())
