@@ -60,6 +60,10 @@ def result_paths(site: Site, key: Key) -> ResultPaths:
     return ResultPaths(*(site.home / "results" / f"{key.analyst[:32]}-{key.id}.{part}" for part in ResultPaths._fields))
 
 
+def own_result(site: Site, key: Key) -> bytes:
+    return b"".join(path.read_bytes() for path in result_paths(site, key) if path.exists())
+
+
 def discard_results(site: Site, key: Key) -> None:
     """Remove what a study that did not finish has left, drafts included."""
     for path in (site.home / "results").glob(f"*{result_paths(site, key).own.stem}.*"):

@@ -224,7 +224,6 @@ def test_xes_dat_and_molecules_as_people_save_them(write, habit):
 def test_spmf_separators_are_no_items(write):
     text = "@CONVERTED_FROM_TEXT\n@ITEM=1=a\n1 -1 2 -1 -2\n2 -1 -2\n"
     assert itemsets(comine.read(write("b.txt", text))) == of_baskets([["1", "2"], ["2"]])
-    assert itemsets(comine.read(write("b.txt", "-1 5\n5\n"))) == of_baskets([["-1", "5"], ["5"]])
 
 
 @given(

@@ -133,15 +133,17 @@ def test_an_audit_passes_a_measurement_and_catches_half_the_noise(monkeypatch):
 
 
 def test_an_audit_passes_the_repaired_selection_and_catches_the_printed_one():
+    generator = np.random.default_rng(0)
+
     def printed(added):
         """Nothing is picked if no candidate survives the Laplace filter."""
-        return (added + np.random.default_rng().laplace(0, 2, 5)).max() < 0
+        return (added + generator.laplace(0, 4, 8)).max() < 0
 
     def repaired(added):
         budget = noise.Noise(Fraction(1), Fraction(0), 1, selects=False)
-        return not len(dfg.choose(np.full(5, added), 1, budget, Alone(), Fraction(1)))
+        return not len(dfg.choose(np.full(8, added), 1, budget, Alone(), Fraction(1)))
 
-    assert audited_loss(repaired, 2500) <= 1 < audited_loss(printed, 40_000)
+    assert audited_loss(repaired, 2500) <= 1 < audited_loss(printed, 200_000)
 
 
 def test_an_audit_of_whole_releases(monkeypatch):

@@ -101,8 +101,9 @@ def test_conditional_selection(size, picks):
 
 
 def test_the_printed_selection_loses_five_times_its_budget():
-    """Twenty candidates at the threshold, each filtered by Laplace noise of scale 2. Will none survive?"""
-    at_threshold, with_one_more = 0.5**20, (0.5 * math.exp(-1 / 2)) ** 20
+    """Twenty candidates at the threshold, each filtered by Laplace noise of scale 4. Will none survive?"""
+    at_threshold, with_one_more = 0.5**20, (0.5 * math.exp(-1 / 4)) ** 20
     printed = math.log(at_threshold / with_one_more)
     ours = [transcripts(lambda m, w: dfg.choose(m, 1, w, w, Fraction(1)), [support] * 20, 1) for support in (0, 1)]
-    assert max(abs(math.log(ours[0][each] / ours[1][each])) for each in ours[0]) <= 1 + 1e-6 < 5 <= printed
+    assert max(abs(math.log(ours[0][each] / ours[1][each])) for each in ours[0]) <= 1 + 1e-6
+    assert printed == pytest.approx(5)

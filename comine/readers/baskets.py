@@ -16,6 +16,7 @@ from comine.readers.table import Column, Table, cell_cleaner, excerpt
 from comine.readers.tokens import read_words
 from comine.readers.typed import as_text
 
+_SEPARATORS = {"-1", "-2"}
 _TRUTHS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 
 
@@ -43,9 +44,9 @@ def read_dat(source: Source) -> Transactions:
     if source.options.delimiter is None and separated.sum() > (rows.lengths[~separated] > 1).sum():
         problem = "the items seem to be separated by commas or semicolons; give --delimiter, or --delimiter ' ' if not"
         raise source.error(problem, lines[separated.argmax()])
-    labels = list(map(cell_cleaner(source), words))
-    if Column(words, rows.values[rows.offsets[1:] - 1]).test(lambda word: word in ("-1", "-2")).all():
-        labels = ["" if label in ("-1", "-2") else label for label in labels]
+    if _SEPARATORS & set(words):
+        source.notes.remarks.append(f"{source.path}: -1 and -2 are taken as SPMF's separators, and not as items.")
+    labels = ["" if label in _SEPARATORS else label for label in map(cell_cleaner(source), words)]
     return without_title(source, Transactions(labels, rows, lines))
 
 

@@ -83,7 +83,7 @@ def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> No
     if entry.state != State.STATE_DONE:
         raise InputError("the study has no result; see `studies`")
     console.check_out(arguments)
-    content = b"".join(path.read_bytes() for path in studies.result_paths(site, entry.key) if path.exists())
+    content = studies.own_result(site, entry.key)
     if raw:
         return write_whole(raw, content, private=True)
     findings = decode_findings(content)
