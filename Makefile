@@ -23,7 +23,8 @@ test: setup
 
 # Kernels do not check their indices, so their tests also run with the checks compiled in.
 test-bounds: setup
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/processes
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile \
+		$(patsubst %,tests/test_%.py,graphs hostile_peer itemsets output readers secure)
 
 lint: setup
 	$(BIN)/ruff check .

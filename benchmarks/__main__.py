@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import Bench
+from benchmarks.overview import draw_overview
 
 BENCHMARKS = {
     "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
@@ -26,3 +27,4 @@ if __name__ == "__main__":
     for name in sys.argv[2:] or names:
         with tempfile.TemporaryDirectory() as scratch:
             getattr(import_module(f"benchmarks.{names[name]}"), name)(Bench(Path(sys.argv[1]), Path(scratch)))
+    draw_overview()

@@ -39,10 +39,12 @@ class _Remembering(Counter):
 
     def __init__(self, records: Any) -> None:
         self._records, self._prepared, self._counts = records, None, {}
+        self.truths: dict[str, Any] = {}
 
     def prepared(self, options: Options) -> "_Remembering":
-        self._prepared = self._prepared or self._records.prepared(options)
-        self.catalog_keys = functools.cache(self._prepared.catalog_keys)
+        if self._prepared is None:
+            self._prepared = self._records.prepared(options)
+            self.catalog_keys = functools.cache(self._prepared.catalog_keys)
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -85,7 +87,9 @@ def _named(frequent: Frequent) -> tuple[dict[bytes, int], set[bytes]]:
 
 def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], mechanism: dict[str, Any]) -> Array:
     """The means of the F-score, that of the maximal patterns, and the relative error of the true patterns' counts."""
-    truth, true_maximal = _named(comine.mine(records, **question).locator.frequent)
+    if (key := repr(question)) not in halves[0].truths:
+        halves[0].truths[key] = _named(comine.mine(records, **question).locator.frequent)
+    truth, true_maximal = halves[0].truths[key]
     sites = Participant("a" * 64, "a"), Participant("b" * 64, "b")
     asked = Study("0" * 32, "", sites, Options.of_two_sites(**question, **mechanism), records.schema)
     scores = []

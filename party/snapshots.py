@@ -71,7 +71,7 @@ def _write(file: IO[bytes], records: Records, notes: Notes) -> None:
             plain[field.name] = value
     noted = vars(notes)
     about = {"format": SNAPSHOT_FORMAT, "kind": kind, "fields": plain, "notes": noted}
-    np.savez(file, allow_pickle=False, about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
+    np.savez(file, about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
 
 
 def load(dataset: datasets.Dataset) -> tuple[Records, Notes]:

@@ -32,15 +32,20 @@ def dfg(
     records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Callable[[str], None]
 ) -> Published:
     measurer = Measurer(noise, pooling, len(records), _RECORDS_SHARE)
-    threshold = pooling.public(options.threshold(measurer.records))
+    pooled_threshold = options.threshold(measurer.records)
+    threshold = pooling.public(pooled_threshold)
     levels = options.max_size or 1
     share, cut_short = _FINDING_SHARE / (2 * levels), False
+
+    # The noise on a pick grows with their number. Past this many it is over half the threshold, and picks are chance.
+    most_picks = max(1, int(pooled_threshold * share * noise.total / (2 * noise.reach)))
 
     def pick(margins: Array) -> Array:
         nonlocal cut_short
         wanted = how_many(margins, noise, pooling, share)
-        cut_short |= wanted > _MOST_DRAWS // len(margins)
-        return choose(margins, min(wanted, _MOST_DRAWS // len(margins)), noise, pooling, share)
+        picks = min(wanted, most_picks, _MOST_DRAWS // max(len(margins), 1))
+        cut_short |= picks < wanted
+        return choose(margins, picks, noise, pooling, share)
 
     listed, supports = records.catalog_keys(), records.vocabulary()
     keys = [listed[index] for index in pick(np.array([supports.get(key, 0) for key in listed], np.int64) - threshold)]

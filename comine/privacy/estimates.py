@@ -40,6 +40,7 @@ class Estimates:
         self.sizes = np.empty(0, np.int64)
         self._parents = self.patterns
         self._known: set[bytes] = set()
+        self._exhausted: dict[int, set[int]] = {}  # by size: rows that together have no new candidate
         self._sums = np.empty((0, 2, 5))  # by row, uncapped or capped, and column
 
     def add(self, patterns: Ragged, sizes: Array) -> Array:
@@ -55,15 +56,18 @@ class Estimates:
         """New patterns whose parents are all accepted, and their sizes. Stops once there are more than `most`."""
         parts, sizes, found = [], [np.empty(0, np.int64)], 0
         for size in np.unique(self.sizes[accepted]).tolist()[: max_size and max_size - 1]:
-            level = self.patterns.where(accepted & (self.sizes == size))
-            matrix = level.values.reshape(level.height, -1)
+            rows, earlier = np.flatnonzero(accepted & (self.sizes == size)), found
+            if self._exhausted.get(size, set()) >= set(rows.tolist()):
+                continue
+            matrix = self.patterns.take(rows).values.reshape(len(rows), -1)
             for batch in self.space.extend(Ragged.from_matrix(matrix[np.lexsort(matrix.T[::-1])])):
-                parts.append(
-                    batch.where(np.array([row.tobytes() not in self._known for row in batch.split(batch.values)]))
-                )
+                new = np.array([row.tobytes() not in self._known for row in batch.split(batch.values)])
+                parts.append(batch.where(new))
                 sizes.append(np.full(parts[-1].height, size + 1))
                 if (found := found + parts[-1].height) > most:
                     break
+            if found == earlier <= most:
+                self._exhausted[size] = set(rows.tolist())
         return Ragged.joined(parts), np.concatenate(sizes)
 
     def record(self, rows: Array, measurement: Measurement) -> None:

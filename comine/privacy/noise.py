@@ -7,6 +7,7 @@ output, as long as the total is never passed (Rogers et al., 2016; Feldman and Z
 Sensitivities are stated for one record. One person has at most `reach` records, which multiplies them.
 """
 
+import functools
 import math
 from collections.abc import Mapping
 from fractions import Fraction
@@ -40,6 +41,7 @@ def _gaussian(scale: float) -> Any:
     return dp.m.make_gaussian(dp.vector_domain(dp.atom_domain(T="i64")), dp.l2_distance(T="f64"), scale)
 
 
+@functools.cache
 def rho_for(epsilon: Fraction, delta: Fraction) -> Fraction:
     """A ρ, of four digits, under which OpenDP's conversion gives at most (ε, δ)."""
 
