@@ -31,7 +31,7 @@ def _run(files: dict[str, str], workers: int, support: str) -> list[Any]:
         local = {
             "threads_per_worker": 1,
             "host": "127.0.0.1",
-            "dashboard_address": None,
+            "dashboard_address": "127.0.0.1:0",
             "memory_limit": 0,
             "silence_logs": 50,
         }
