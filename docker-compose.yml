@@ -1,5 +1,5 @@
 # The demo as three containers: `docker compose up --build --exit-code-from coordinator`.
-# The reports appear in ./out/compose. deploy/docker-compose.yml is for a real site.
+# The reports appear in ./compose-out, which Docker makes as root. deploy/docker-compose.yml is for a real site.
 name: comine-demo
 
 x-hardened: &hardened
@@ -34,7 +34,7 @@ services:
     network_mode: none
     environment: {XDG_CACHE_HOME: /tmp}
     command: [python, -m, coordinator.compose, prepare, /volumes, /out, "10001"]
-    volumes: ["north:/volumes/north", "south:/volumes/south", "analyst:/volumes/analyst", "./out/compose:/out"]
+    volumes: ["north:/volumes/north", "south:/volumes/south", "analyst:/volumes/analyst", "./compose-out:/out"]
 
   north:
     <<: *site
@@ -50,7 +50,7 @@ services:
       north: {condition: service_healthy}
       south: {condition: service_healthy}
     command: [python, -m, coordinator.compose, perform, /out]
-    volumes: ["analyst:/state", "analyst-kernels:/home/comine", "./out/compose:/out"]
+    volumes: ["analyst:/state", "analyst-kernels:/home/comine", "./compose-out:/out"]
 
 volumes:
   north:

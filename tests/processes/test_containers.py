@@ -59,7 +59,7 @@ def sites():
 
 
 def test_the_demo_ran_every_mode():
-    studies = [json.loads(path.read_text()) for path in (ROOT / "out/compose").glob("*/study.json")]
+    studies = [json.loads(path.read_text()) for path in (ROOT / "compose-out").glob("*/study.json")]
     assert {each["study"]["options"]["mode"] for each in studies} == {"discover", "verify", "release"}
     (verified,) = (each["study"]["id"] for each in studies if each["study"]["options"]["mode"] == "verify")
     assert "fail" in docker("exec", container("north"), "comine-party", "results", verified).stdout
