@@ -52,11 +52,14 @@ def key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
     return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
-def new_certificate(key: ec.EllipticCurvePrivateKey, name: str, lifetime: timedelta = LIFETIME) -> str:
-    """Each certificate has a subject and a key identifier of its own, since pins that share them clash."""
+def new_certificate(key: ec.EllipticCurvePrivateKey, lifetime: timedelta = LIFETIME) -> str:
+    """Each certificate has a subject and a key identifier of its own, since pins that share them clash.
+
+    It holds no name, because a server shows its certificate to whoever connects.
+    """
     identifier, expiry = secrets.token_bytes(20), datetime.now(UTC) + lifetime
     subject = x509.Name(
-        [x509.NameAttribute(NameOID.COMMON_NAME, name), x509.NameAttribute(NameOID.SERIAL_NUMBER, identifier.hex())]
+        [x509.NameAttribute(NameOID.COMMON_NAME, "comine"), x509.NameAttribute(NameOID.SERIAL_NUMBER, identifier.hex())]
     )
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())

@@ -41,7 +41,7 @@ class Keyring:
         if (home / "identity.json").exists():
             raise InputError(f"{home} already holds an identity; give another --home")
         key = new_key()
-        card = replace(Card(role, name, address, ()), certificates=(new_certificate(key, name),))
+        card = Card(role, name, address, (new_certificate(key),))
         home.mkdir(0o700, parents=True, exist_ok=True)
         (home / "trusted").mkdir(0o700, exist_ok=True)
         write_whole(home / "key.pem", key_pem(key), private=True)
@@ -103,7 +103,7 @@ class Keyring:
     def begin_renewal(self) -> None:
         """Put a fresh certificate on the card, beside the one in use."""
         card, key = self.card, cast(EllipticCurvePrivateKey, load_pem_private_key(self.key, None))
-        _publish(self.home, replace(card, certificates=(card.certificates[0], new_certificate(key, card.name))))
+        _publish(self.home, replace(card, certificates=(card.certificates[0], new_certificate(key))))
 
     def finish_renewal(self) -> None:
         if len(self.card.certificates) == 1:

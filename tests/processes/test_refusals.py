@@ -80,7 +80,7 @@ def test_a_certificate_signed_by_a_pinned_one(live):
 
 def test_an_expired_certificate(live):
     keyring = newcomer(live, "late", trusted=False)
-    use_certificate(keyring, identity.new_certificate(key_of(keyring), "late", timedelta(days=-1)))
+    use_certificate(keyring, identity.new_certificate(key_of(keyring), timedelta(days=-1)))
     live.command("north", "trust", "--yes", keyring.home / "identity.json")
     check_handshake_refused(live, keyring, "expired")
     assert [each["layer"] for each in live.json("late", "check", "north", status=4)] == ["expiry", "expiry"]
@@ -94,6 +94,11 @@ def test_a_card_whose_certificate_could_vouch_for_others(tmp_path, monkeypatch):
         path = Keyring.create(tmp_path, "analyst", "boss").card_path
     with pytest.raises(InputError, match="vouch"):
         Card.read(path)
+
+
+def test_certificates_hold_no_names(live):
+    for card in Keyring(live.folder / "north", "site").pins():
+        assert card.name.encode() not in card.parsed[0].tbs_certificate_bytes
 
 
 def test_an_analyst_acting_as_a_peer_and_the_reverse(live):
