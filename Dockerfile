@@ -14,7 +14,7 @@ USER comine
 ENV COMINE_HOME=/state/home
 
 # Compile the kernels into the image. Another kind of processor compiles its own on the first start.
-RUN python -m comine.protocols.rehearsal
+RUN python -m comine.protocols.warm_up
 
 EXPOSE 7443
 CMD ["comine-party", "serve"]

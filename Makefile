@@ -24,7 +24,7 @@ test: setup
 # Kernels do not check their indices, so their tests also run with the checks compiled in.
 test-bounds: setup
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile \
-		$(patsubst %,tests/test_%.py,graphs hostile_peer itemsets output readers secure)
+		tests/mining tests/readers tests/secure tests/protocols/test_hostile_peer.py tests/writers/test_output.py
 
 lint: setup
 	$(BIN)/ruff check .

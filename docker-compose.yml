@@ -33,7 +33,7 @@ services:
     cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
     network_mode: none
     environment: {XDG_CACHE_HOME: /tmp}
-    command: [python, -m, coordinator.compose, prepare, /volumes, /out, "10001"]
+    command: [python, -m, coordinator.sandbox.compose, prepare, /volumes, /out, "10001"]
     volumes: ["north:/volumes/north", "south:/volumes/south", "analyst:/volumes/analyst", "./compose-out:/out"]
 
   north:
@@ -49,7 +49,7 @@ services:
     depends_on:
       north: {condition: service_healthy}
       south: {condition: service_healthy}
-    command: [python, -m, coordinator.compose, perform, /out]
+    command: [python, -m, coordinator.sandbox.compose, perform, /out]
     volumes: ["analyst:/state", "analyst-kernels:/home/comine", "./compose-out:/out"]
 
 volumes:

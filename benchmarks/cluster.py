@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Bench, peak_megabytes, publish, site_megabytes, study
-from coordinator import rig
+from coordinator.sandbox import sites as sandbox
 
 _SHARD = 10**6
 
@@ -38,7 +38,7 @@ def _run(files: dict[str, str], workers: int, support: str) -> list[Any]:
         clusters = {site: stack.enter_context(distributed.LocalCluster(n_workers=workers, **local)) for site in files}
         started = time.perf_counter()
         datasets = {site: {"data": [files[site], "--cluster", clusters[site].scheduler_address]} for site in files}
-        sites = stack.enter_context(rig.two_sites(datasets))
+        sites = stack.enter_context(sandbox.two_sites(datasets))
         adding, (first, result), (again, _) = (
             time.perf_counter() - started,
             *(study(sites, min_support=support) for _ in range(2)),

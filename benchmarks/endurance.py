@@ -17,10 +17,10 @@ import psutil
 
 from benchmarks.harness import COMINE, ROOT, Bench, publish
 from comine.errors import ComineError
-from party import audit, ledger
-from party.site import Site
+from party.store import audit, ledger
+from party.store.site import Site
 
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests/support"))
 import oracles
 from deployment import EXPECTED, QUESTION, SITES, Deployment, eventually
 

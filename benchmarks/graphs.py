@@ -7,9 +7,9 @@ from typing import Any
 import comine
 from benchmarks.harness import COMINE, Bench, agree, peer, process, publish, study
 from benchmarks.peers import best_of
-from comine.graphs import miner
-from comine.graphs.classes import ALL, MAXIMAL, Goal
-from comine.study import Options
+from comine.mining.graphs import miner
+from comine.mining.graphs.classes import ALL, MAXIMAL, Goal
+from comine.study.options import Options
 
 ROWS = [
     ("hiv", "0.1", False),

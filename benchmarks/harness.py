@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from comine.result import Result
-from coordinator import rig
+from comine.results.result import Result
+from coordinator.sandbox import sites as sandbox
 
 ROOT = Path(__file__).parents[1]
 COMINE = [sys.executable, "-m", "coordinator"]
@@ -85,18 +85,18 @@ class Bench(NamedTuple):
         return self.write(name, header, rows * copies)
 
     @contextmanager
-    def halves(self, name: str, *reading: str, copies: int = 1) -> Iterator[rig.Rig]:
+    def halves(self, name: str, *reading: str, copies: int = 1) -> Iterator[sandbox.Sandbox]:
         """Two warm daemons, which have the first and the second half of a data set as `data`."""
         header, rows = self.records(name)
         parts = {"a": rows[: len(rows) // 2], "b": rows[len(rows) // 2 :]}
         files = {site: self.write(f"{site}-{Path(name).name}", header, part * copies) for site, part in parts.items()}
-        with rig.two_sites(
+        with sandbox.two_sites(
             {site: {"data": [str(path), "--floor=1", *reading]} for site, path in files.items()}
         ) as sites:
             yield sites
 
 
-def study(sites: rig.Rig, repeats: int = 1, **options: Any) -> tuple[float, Result]:
+def study(sites: sandbox.Sandbox, repeats: int = 1, **options: Any) -> tuple[float, Result]:
     """The least time from submission to result."""
     times = []
     for _ in range(repeats):
@@ -111,7 +111,7 @@ def peak_megabytes(processes: Iterable[psutil.Process]) -> float:
     return sum(int(text.split("VmHWM:")[1].split()[0]) for text in texts) / 1024
 
 
-def site_megabytes(sites: rig.Rig) -> float:
+def site_megabytes(sites: sandbox.Sandbox) -> float:
     """The peaks of a daemon and of its children, added up, at the larger site."""
     daemons = [psutil.Process(daemon.pid) for daemon in sites.daemons]
     return max(peak_megabytes([daemon, *daemon.children()]) for daemon in daemons)

@@ -9,8 +9,8 @@ from typing import Any
 import comine
 from benchmarks.harness import HOUSTON, Bench, agree, peer, publish, site_megabytes, study
 from benchmarks.peers import best_of
-from comine.itemsets.rules import find_rules
-from comine.lattice import LocalJudge
+from comine.mining.itemsets.rules import find_rules
+from comine.mining.judge import LocalJudge
 
 ROWS = [
     ("chess", "0.65"),

@@ -12,13 +12,16 @@ import numpy as np
 
 import comine
 from benchmarks.harness import HOUSTON, ROOT, Bench, publish, study
-from comine.elements import ELEMENTS
-from comine.lattice import Counter, Frequent, LocalJudge, condense
-from comine.loopback import run_both
-from comine.protocols.conduct import conduct
-from comine.ragged import Array, Ragged
-from comine.result import Result
-from comine.study import Options, Participant, Study
+from comine.base.elements import ELEMENTS
+from comine.base.ragged import Array, Ragged
+from comine.mining.condensing import condense
+from comine.mining.interfaces import Counter, Frequent
+from comine.mining.judge import LocalJudge
+from comine.protocols.runner import run_study
+from comine.results.result import Result
+from comine.secure.loopback import run_both
+from comine.study.definition import Participant, Study
+from comine.study.options import Options
 
 RUNS = 10
 THRESHOLDS = [{"min_support": each} for each in ("0.4", "0.45", "0.5", "0.55", "0.6")]
@@ -94,7 +97,7 @@ def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], 
     asked = Study("0" * 32, "", sites, Options.of_two_sites(**question, **mechanism), records.schema)
     scores = []
     for _ in range(RUNS):
-        (outcome, _), _ = run_both(lambda channel: conduct(channel, asked, halves[channel.is_a], 1, lambda _: None))
+        (outcome, _), _ = run_both(lambda channel: run_study(channel, asked, halves[channel.is_a], 1, lambda _: None))
         found, maximal = _named(_as_frequent(Result(asked.options, outcome.shared), halves[0]._space))
         errors = [abs(found[name] - truth[name]) / truth[name] for name in found.keys() & truth.keys()]
         pairs = ((found.keys(), truth.keys()), (maximal, true_maximal))

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import HOUSTON, Bench, peer, publish, site_megabytes, study
-from comine.loopback import run_both
-from comine.secure import ferret
 from comine.secure.comparison import Comparator
-from comine.secure.transfers import Transfers
+from comine.secure.loopback import run_both
+from comine.secure.ot import ferret
+from comine.secure.ot.transfers import Transfers
 from comine.transport.identity import split_address
 from comine.transport.keyring import Keyring
-from coordinator.rig import Rig
+from coordinator.sandbox.sites import Sandbox
 
 _BYTES_A_SECOND, _ONE_WAY_SECONDS = 100e6 / 8, 0.02
 
@@ -77,7 +77,7 @@ def _carry(source: socket.socket, sink: socket.socket) -> None:
 
 
 @contextmanager
-def _slow_link(sites: Rig) -> Iterator[None]:
+def _slow_link(sites: Sandbox) -> Iterator[None]:
     """Have each site reach the other through a relay on loopback."""
 
     def relay(listener: socket.socket, address: str) -> None:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from comine.api import mine, read
     from comine.errors import ComineError, InputError
-    from comine.result import Result
+    from comine.results.result import Result
 
 __all__ = ["ComineError", "InputError", "Result", "mine", "read"]
 
-_HOMES = {"ComineError": "errors", "InputError": "errors", "Result": "result", "mine": "api", "read": "api"}
+_HOMES = {"ComineError": "errors", "InputError": "errors", "Result": "results.result", "mine": "api", "read": "api"}
 
 
 def __getattr__(name: str) -> Any:

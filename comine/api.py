@@ -7,14 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from comine.lattice import Records
-from comine.loading import load
-from comine.mining import mine_locally
+from comine.mining.interfaces import Records
+from comine.mining.local import mine_locally
 from comine.readers.objects import read_object
 from comine.readers.options import ReadOptions
+from comine.readers.shards import read_all
 from comine.readers.source import Notes, Source
-from comine.result import Locator, Result
-from comine.study import Options
+from comine.results.result import Locator, Result
+from comine.study.options import Options
 
 
 def read(path: str | PathLike[str], *, cluster: str | None = None, **input_options: Any) -> Records:
@@ -54,12 +54,21 @@ def mine(data: Any, **options: Any) -> Result:
     prepared, about = records.prepared(question), {"molecules": True} if records.schema.molecules else {}
     if question.mode == "release":
         from comine.privacy.pooling import Alone
-        from comine.publishing import publish  # loads OpenDP
+        from comine.privacy.publishing import publish  # loads OpenDP
 
         return Result(question, publish(prepared, question, Alone(), lambda _: None), about=about)
     selection = mine_locally(prepared, question)
     findings, stats = selection.findings(prepared), {"seconds": time.perf_counter() - started}
     return Result(question, findings, stats, about, Locator(prepared, selection.frequent))
+
+
+def load(path: Path, options: ReadOptions, cluster: str | None = None) -> tuple[Records, Notes]:
+    """`path` is a file, a glob or a folder."""
+    if cluster is None:
+        return read_all(path, options)
+    from comine.cluster.records import read_on_cluster
+
+    return read_on_cluster(cluster, path, options)
 
 
 def _remark(notes: Notes) -> None:

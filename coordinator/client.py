@@ -13,18 +13,20 @@ from typing import Any
 
 import numpy as np
 
+from comine.base.files import write_whole
+from comine.base.ragged import Ragged
 from comine.errors import ComineError, InputError, SiteError, StudyError
-from comine.files import write_whole
-from comine.findings import Findings
-from comine.ragged import Ragged
-from comine.result import Result
-from comine.study import Options, Participant, Study
+from comine.results.codec import decode_findings
+from comine.results.findings import Findings
+from comine.results.result import Result
+from comine.study.codec import decode_schema, decode_study, encode_study, word
+from comine.study.definition import Participant, Study
+from comine.study.options import Options
 from comine.transport.identity import Card
 from comine.transport.keyring import Keyring
 from comine.v1 import study_pb2
 from comine.v1.site_pb2 import Status
 from comine.v1.study_pb2 import Failure, State
-from comine.wire import decode_findings, decode_schema, decode_study, encode_study, word
 from coordinator.remote import RemoteSite
 from coordinator.watching import Progress, await_end, raise_own_failure
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 import grpc
 
 from comine.errors import RefusedError, SiteError
-from comine.study import PROTOCOL_VERSION, Study
+from comine.study.codec import encode_study
+from comine.study.definition import PROTOCOL_VERSION, Study
 from comine.transport import tls
 from comine.transport.identity import Card
 from comine.transport.keyring import Keyring
 from comine.v1 import site_pb2
 from comine.v1.site_pb2_grpc import SiteServiceStub
-from comine.wire import encode_study
 
 _TIMEOUT = 20
 _MAX_RESULT_BYTES = 2**31

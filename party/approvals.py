@@ -3,14 +3,15 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from comine.disclosure import question, who_learns
-from comine.study import Options, Study
+from comine.study.codec import word
+from comine.study.definition import Study
+from comine.study.disclosure import question, who_learns
+from comine.study.options import Options
 from comine.v1.study_pb2 import Failure, State
-from comine.wire import word
-from party import ledger, studies
-from party.config import editing, section
 from party.policy import Ruling
-from party.site import Site
+from party.store import ledger, studies
+from party.store.config import editing, section
+from party.store.site import Site
 
 _EARLIER_SHOWN = 10
 

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from comine.errors import StudyError
-from comine.study import Study
+from comine.study.definition import Study
 from comine.v1.study_pb2 import Failure
-from party import datasets, ledger, studies
-from party.config import Budget, Policy
-from party.site import Site
+from party.store import datasets, ledger, studies
+from party.store.config import Budget, Policy
+from party.store.site import Site
 
 
 class Ruling(NamedTuple):

@@ -11,8 +11,8 @@ from importlib.metadata import PackageNotFoundError, version
 from threading import Event
 from typing import Any
 
+from comine.base.extras import need
 from comine.errors import ClusterError
-from comine.extras import need
 
 PATIENCE_SECONDS = 30
 _MUST_MATCH = ("comine", "distributed", "numpy")

@@ -12,18 +12,19 @@ from typing import Any
 
 import numpy as np
 
+from comine.base.ragged import Array, Ragged
 from comine.cluster.connection import Connection, connect
 from comine.errors import ChangedShardError, InputError
-from comine.graphs.collection import Graphs
-from comine.itemsets.transactions import Transactions
-from comine.lattice import Counter, Frequent, Prepared, Records, Space
 from comine.limits import MAX_RECORDS
-from comine.mining import mine_by_counting
-from comine.ragged import Array, Ragged
+from comine.mining.graphs.collection import Graphs
+from comine.mining.interfaces import Counter, Frequent, Prepared, Records, Space
+from comine.mining.itemsets.transactions import Transactions
+from comine.mining.levels import mine_by_counting
 from comine.readers import shards
 from comine.readers.options import ReadOptions
 from comine.readers.source import Notes
-from comine.study import Keep, Options, Schema
+from comine.study.options import Keep, Options
+from comine.study.schema import Schema
 
 # The shards of each data set that this process has used. Dask keeps a result for as long as its future lives.
 _LOADED: dict[str, tuple[Connection, str, list[Any]]] = {}
@@ -43,7 +44,7 @@ class _Held:
 
 @dataclass(frozen=True, eq=False)
 class ClusterRecords:
-    """Implements `lattice.Records`. `digests` pins every file, and the recipe, as it was when first read."""
+    """Implements `mining.interfaces.Records`. `digests` pins every file, and the recipe, as it was when first read."""
 
     address: str
     files: list[str]
@@ -151,7 +152,7 @@ def _count(held: _Held, request: _Held) -> Array | int:
 
 
 class _ClusterPrepared:
-    """Implements `lattice.Prepared`. What depends on public values only is answered by an empty data set."""
+    """Implements `mining.interfaces.Prepared`. What depends on public values only is answered by an empty data set."""
 
     ids: Sequence[str] = ()
 

@@ -3,7 +3,7 @@
 Heavy modules are imported inside functions, here and in both command lines, which keeps `--help` quick.
 """
 
-from comine.console.cards import announce_card, renew_card, report_findings, trust_cards
+from comine.console.cards import announce_card, renew_card, report_checks, trust_cards
 from comine.console.delivery import check_out, deliver, filtered
 from comine.console.options import (
     FOLDER,
@@ -14,7 +14,6 @@ from comine.console.options import (
     finish_option,
     given,
     home_option,
-    input_options,
     json_option,
     output_options,
     question_of,
@@ -23,8 +22,9 @@ from comine.console.options import (
     two_site_options,
     yes_option,
 )
+from comine.console.reading import input_options
 from comine.console.running import fail, program, run_program
-from comine.console.talk import answer, answer_rows, confirm, say
+from comine.console.terminal import answer, answer_rows, confirm, say
 
 __all__ = [
     "FOLDER",
@@ -50,7 +50,7 @@ __all__ = [
     "question_of",
     "release_options",
     "renew_card",
-    "report_findings",
+    "report_checks",
     "run_program",
     "say",
     "study_options",

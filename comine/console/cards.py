@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from comine.console.talk import answer, answer_rows, confirm, say
+from comine.console.terminal import answer, answer_rows, confirm, say
 from comine.errors import SiteError
 
 if TYPE_CHECKING:
-    from comine.transport.diagnosis import Finding
+    from comine.transport.diagnosis import Check
     from comine.transport.keyring import Keyring
 
 
@@ -42,7 +42,7 @@ def renew_card(keyring: "Keyring", finish: bool, as_json: bool) -> None:
     announce_card(keyring, as_json)
 
 
-def report_findings(findings: Sequence["Finding"], as_json: bool) -> None:
-    answer_rows(as_json, [finding._asdict() for finding in findings], "")
-    if failed := [finding.name for finding in findings if finding.failed]:
+def report_checks(checks: Sequence["Check"], as_json: bool) -> None:
+    answer_rows(as_json, [check._asdict() for check in checks], "")
+    if failed := [check.name for check in checks if check.failed]:
         raise SiteError(f"the check failed for {', '.join(failed)}")

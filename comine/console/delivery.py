@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from comine.console.talk import say
+from comine.base.extras import need
+from comine.console.terminal import say
 from comine.errors import InputError
-from comine.extras import need
 
 if TYPE_CHECKING:
-    from comine.result import Result
+    from comine.results.result import Result
 
 
 def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:

@@ -4,15 +4,12 @@ import os
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from comine.readers.options import DATE_ORDERS, LAYOUTS, ReadOptions
-from comine.study import STUDY_MODES, Options
-
-if TYPE_CHECKING:
-    pass
+from comine.readers.options import ReadOptions
+from comine.study.options import STUDY_MODES, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -20,7 +17,7 @@ FOLDER = click.Path(path_type=Path, file_okay=False)
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
-def _group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def option_group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -29,7 +26,7 @@ def _group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return apply
 
 
-study_options = _group(
+study_options = option_group(
     click.option("--min-support", metavar="SHARE", help="Frequent means in this share of the records: 0.01 or 1%."),
     click.option("--min-count", type=int, metavar="N", help="Frequent means in N records."),
     click.option("--top-k", type=int, metavar="K", help="The K commonest patterns, with ties."),
@@ -42,46 +39,27 @@ study_options = _group(
     click.option("--catalog", type=PATH, help="A file of the public labels, one a line. Others are ignored."),
     click.option("--max-patterns", type=int, metavar="N", help="Stop past N patterns or rules."),
 )
-two_site_options = _group(
+two_site_options = option_group(
     click.option("--mode", type=click.Choice(STUDY_MODES), help="The kind of study [discover]."),
     click.option("--reveal", type=click.Choice(["verdicts", "counts"]), help="What the analyst gets [verdicts]."),
     click.option("--list-size", type=int, metavar="N", help="In verify, the length of each site's padded list."),
 )
-release_options = _group(
+release_options = option_group(
     click.option("--epsilon", metavar="E", help="Make a differentially private release with this budget."),
     click.option("--delta", metavar="D", help="Its δ; 0 is pure and needs --catalog [1e-6]."),
     click.option("--mechanism", type=click.Choice(["adaptive", "dfg"]), help="[adaptive]"),
     click.option("--max-per-person", type=int, metavar="N", help="Records of one person that count [5]."),
 )
-input_options = _group(
-    click.option("--layout", type=click.Choice(list(LAYOUTS)), help="How a table holds its records."),
-    click.option("--id-column", multiple=True, metavar="NAME", help="The column of record ids. May repeat."),
-    click.option("--item-column", metavar="NAME", help="The column of items or activities."),
-    click.option("--time-column", metavar="NAME", help="The column of the events' times."),
-    click.option("--smiles-column", metavar="NAME", help="The column of molecules."),
-    click.option("--person-column", metavar="NAME", help="Whom a record is about. A release then protects persons."),
-    click.option("--columns", metavar="A,B,C", help="The columns whose cells are items."),
-    click.option("--names", metavar="A,B,C", help="The names of the columns, for a table with no header."),
-    click.option("--missing", multiple=True, metavar="TEXT", help="A value that means an empty cell. May repeat."),
-    click.option("--delimiter", metavar="CHAR", help="The separator of cells, if it is ambiguous."),
-    click.option("--encoding", metavar="NAME", help="The encoding of the text [utf-8]."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
-    click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024."),
-    click.option("--vertex-label", metavar="NAME", help="The attribute that labels vertices [label]."),
-    click.option("--edge-label", metavar="NAME", help="The attribute that labels edges [label]."),
-    click.option("--recipe", type=PATH, help="A TOML file that renames, maps, bins and filters."),
-    click.option("--skip-bad-records", is_flag=True, help="Count bad records and go on without them."),
-)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 finish_option = click.option("--finish", is_flag=True, help="Start using the new certificate, once all trust it.")
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers read and count.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-filter_options = _group(
+filter_options = option_group(
     click.option("--contains", multiple=True, metavar="LABEL", help="Keep what has this label or column. May repeat."),
     click.option("--consequent", multiple=True, metavar="LABEL", help="Keep the rules that conclude this. May repeat."),
     click.option("--min-lift", type=click.FloatRange(0), metavar="X", help="Keep the rules with at least this lift."),
 )
-output_options = _group(
+output_options = option_group(
     click.option("--out", type=FOLDER, help="The folder for the patterns, the rules, study.json and report.html."),
     click.option(
         "--format", "data_format", type=click.Choice(["csv", "jsonl", "parquet", "gspan"]), default="csv", help="[csv]"

@@ -7,16 +7,13 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import click
 
 from comine.console.options import FOLDER, SETTINGS, json_option
-from comine.console.talk import say
+from comine.console.terminal import say
 from comine.errors import ComineError, printable
-
-if TYPE_CHECKING:
-    pass
 
 
 def program(description: str) -> click.Group:

@@ -11,15 +11,15 @@ from fractions import Fraction
 
 import numpy as np
 
+from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
-from comine.lattice import Prepared
+from comine.mining.interfaces import Prepared
 from comine.privacy.estimates import Estimates, Published
 from comine.privacy.measuring import Measurer
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
 from comine.privacy.screening import screen_catalog, select_keys
-from comine.ragged import Array, Ragged
-from comine.study import Options
+from comine.study.options import Options
 
 _RECORDS_SHARE = Fraction(1, 25)
 _EXPLORATION_SHARE = Fraction(1, 2)

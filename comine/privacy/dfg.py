@@ -13,15 +13,15 @@ from fractions import Fraction
 
 import numpy as np
 
+from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
-from comine.lattice import Counter, Prepared
+from comine.mining.interfaces import Counter, Prepared
 from comine.privacy import paths
 from comine.privacy.estimates import Estimates, Published
 from comine.privacy.measuring import Measurement, Measurer
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
-from comine.ragged import Array, Ragged
-from comine.study import Options
+from comine.study.options import Options
 
 _RECORDS_SHARE, _FINDING_SHARE = Fraction(1, 10), Fraction(1, 2)  # the counts get all that is left
 # Every pick draws noise for every candidate. A level that would need more draws than this is cut short.

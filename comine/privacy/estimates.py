@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.lattice import Frequent, Space
+from comine.base.ragged import Array, Ragged
+from comine.mining.interfaces import Frequent, Space
 from comine.privacy.fitting import fit
 from comine.privacy.measuring import Measurement
-from comine.ragged import Array, Ragged
 
 # An interval reaches this many standard deviations each way. That covers 95% under every kind of noise used here.
 _REACH = 2.2

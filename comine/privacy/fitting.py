@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from comine.ragged import Array
+from comine.base.ragged import Array
 
 _STEPS = 200
 _WORK = 50_000_000  # terms over all steps. A large fit that stops early is still better than none.

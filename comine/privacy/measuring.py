@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.lattice import Counter
-from comine.privacy import hits
+from comine.base.ragged import Array, Ragged
+from comine.mining.interfaces import Counter
+from comine.privacy import capping
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
-from comine.ragged import Array, Ragged
 
 _HISTOGRAM_SHARE = Fraction(1, 10)
 
@@ -50,18 +50,18 @@ class Measurer:
         return self.pooling.sites * self.noise.each_bounded_variance(size, share) / 4
 
     def capped(self, weighted: Array, cap: int, share: Fraction) -> Measurement:
-        """From `hits.capped_counts` under the same cap."""
-        counts = self.bounded(weighted, hits.norm_bound(cap, self.noise.pure), share).counts
-        return Measurement(counts / hits.UNIT, self.capped_variance(cap, share), capped=True)
+        """From `capping.capped_counts` under the same cap."""
+        counts = self.bounded(weighted, capping.norm_bound(cap, self.noise.pure), share).counts
+        return Measurement(counts / capping.UNIT, self.capped_variance(cap, share), capped=True)
 
     def capped_variance(self, cap: int, share: Fraction) -> float:
-        bound = hits.norm_bound(cap, self.noise.pure)
-        return self.pooling.sites * self.noise.norm_bounded_variance(bound, share) / hits.UNIT**2
+        bound = capping.norm_bound(cap, self.noise.pure)
+        return self.pooling.sites * self.noise.norm_bounded_variance(bound, share) / capping.UNIT**2
 
     def sparse(self, counter: Counter, patterns: Ragged, threshold: float, share: Fraction) -> Measurement:
         """Choose, from a noisy histogram of the records' hits, the cap (or none) with the least error."""
         tops = sorted({min(base << power, patterns.height) for power in range(32) for base in (1, 3)})
-        histogram = counter.over_holders(partial(hits.histogram, tops=tops), patterns)
+        histogram = counter.over_holders(partial(capping.histogram, tops=tops), patterns)
         noisy = self.bounded(histogram, 1, share * _HISTOGRAM_SHARE)
         share -= share * _HISTOGRAM_SHARE
         spread = math.sqrt(noisy.variance)
@@ -70,14 +70,14 @@ class Measurer:
         cap = min(biases, key=lambda cap: self.capped_variance(cap, share) + biases[cap] ** 2)
         if self.capped_variance(cap, share) + biases[cap] ** 2 > self.centred_variance(patterns.height, share):
             return self.centred(counter, patterns, share)
-        weighted = counter.over_holders(partial(hits.capped_counts, cap=cap, pure=self.noise.pure), patterns)
+        weighted = counter.over_holders(partial(capping.capped_counts, cap=cap, pure=self.noise.pure), patterns)
         losses = [self._loss(top, cap) for top in tops]
         lost = math.fsum(loss * count for loss, count in zip(losses, noisy.counts.tolist(), strict=True))
         worst = max(lost, 0) + 2 * spread * math.sqrt(math.fsum(loss * loss for loss in losses))
         return self.capped(weighted, cap, share)._replace(bias=biases[cap], worst_bias=worst)
 
     def _loss(self, record_hits: int, cap: int) -> float:
-        return 1 - hits.weight(record_hits, cap, self.noise.pure) / hits.UNIT
+        return 1 - capping.weight(record_hits, cap, self.noise.pure) / capping.UNIT
 
     def _share_lost(self, histogram: Sequence[tuple[int, int]], cap: int) -> float:
         total = sum(top * count for top, count in histogram)

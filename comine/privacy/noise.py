@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 import opendp.prelude as dp
 
+from comine.base.ragged import Array
 from comine.privacy import linf
-from comine.ragged import Array
 
 dp.enable_features("contrib")
 

@@ -7,7 +7,7 @@ p². Few long paths and many short ones both have a price.
 
 import numpy as np
 
-from comine.ragged import Array, Ragged
+from comine.base.ragged import Array, Ragged
 
 
 def variances(paths: list[list[int]], patterns: int) -> Array:

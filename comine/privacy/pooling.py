@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from comine.ragged import Array
+from comine.base.ragged import Array
 
 
 class Pooling(Protocol):

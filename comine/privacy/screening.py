@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.lattice import Prepared
-from comine.privacy import hits
+from comine.base.ragged import Array
+from comine.mining.interfaces import Prepared
+from comine.privacy import capping
 from comine.privacy.measuring import Measurer
-from comine.ragged import Array
 
 _CAP = 8
 # The screen aims to pass a frequent label even if its records have this many labels each.
@@ -29,14 +29,14 @@ def select_keys(records: Prepared, measurer: Measurer, threshold: float, most: i
     """Each site names the keys whose weight clears a noisy bar (the weighted Gaussian of Gopi et al., 2020)."""
     keys = sorted(records.vocabulary())
     space, sites = records.space(keys), measurer.pooling.sites
-    weights = records.counter(space).over_holders(partial(hits.capped_counts, cap=1, pure=False), space.seeds())
-    faintest = threshold * hits.weight(_CROWDED[records.kind], 1, False) / sites
+    weights = records.counter(space).over_holders(partial(capping.capped_counts, cap=1, pure=False), space.seeds())
+    faintest = threshold * capping.weight(_CROWDED[records.kind], 1, False) / sites
     share = _least_share(
-        lambda share: 8 * math.sqrt(measurer.noise.norm_bounded_variance(hits.UNIT**2, share)) <= faintest
+        lambda share: 8 * math.sqrt(measurer.noise.norm_bounded_variance(capping.UNIT**2, share)) <= faintest
     )
-    noisy, bar = measurer.noise.select(dict(zip(keys, weights.tolist(), strict=True)), hits.UNIT, share)
+    noisy, bar = measurer.noise.select(dict(zip(keys, weights.tolist(), strict=True)), capping.UNIT, share)
     heaviest = sorted((key for key in noisy if noisy[key] >= faintest / 2), key=lambda key: (-noisy[key], key))[:most]
-    return Screened(measurer.pooling.union(heaviest), sites * bar / hits.weight(_CAP, 1, False))
+    return Screened(measurer.pooling.union(heaviest), sites * bar / capping.weight(_CAP, 1, False))
 
 
 def screen_catalog(records: Prepared, measurer: Measurer, threshold: float, most: int) -> Screened:
@@ -44,7 +44,7 @@ def screen_catalog(records: Prepared, measurer: Measurer, threshold: float, most
     space = records.space(sorted(records.vocabulary()))
     listed = {key: space.labels_of(key) for key in records.catalog_keys()}
     labels, pure = sorted(set().union(*listed.values())), measurer.noise.pure
-    faintest = threshold * hits.weight(_CROWDED[records.kind], _CAP, pure) / hits.UNIT
+    faintest = threshold * capping.weight(_CROWDED[records.kind], _CAP, pure) / capping.UNIT
     rarity = 1 + math.isqrt(2 * len(labels).bit_length())  # deviations that no absent label is likely to reach
     share = _least_share(lambda share: (rarity + 2) * math.sqrt(measurer.capped_variance(_CAP, share)) <= faintest)
     statistic = partial(_label_counts, [listed[key] for key in space.keys], labels, pure)
@@ -64,4 +64,4 @@ def _label_counts(labels_of_keys: list[set[str]], labels: list[str], pure: bool,
     for own, records in zip(labels_of_keys, holders, strict=True):
         for label in own:
             parts[label].append(records)
-    return hits.capped_counts([np.unique(np.concatenate(each)) for each in parts.values()], _CAP, pure)
+    return capping.capped_counts([np.unique(np.concatenate(each)) for each in parts.values()], _CAP, pure)

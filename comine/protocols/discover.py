@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from comine.lattice import Frequent
-from comine.mining import climb, select
+from comine.base.ragged import Array
+from comine.mining.interfaces import Frequent
+from comine.mining.levels import climb
+from comine.mining.selection import select
 from comine.protocols.session import Outcome, Session
 from comine.protocols.vocabulary import frequent_keys
-from comine.ragged import Array
 from comine.secure.shares import share_of_sum
 
 

@@ -5,12 +5,12 @@ There is no floor check and no alignment, since either would let something exact
 
 import numpy as np
 
+from comine.base.ragged import Array
 from comine.errors import ProtocolError
 from comine.limits import MAX_KEY_BYTES
+from comine.privacy.publishing import publish
 from comine.protocols.session import Outcome, Session
 from comine.protocols.vocabulary import receive_names, send_names
-from comine.publishing import publish
-from comine.ragged import Array
 from comine.secure import arithmetic
 from comine.v1.peer_pb2 import Step
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from comine.channel import Channel
+from comine.base.ragged import Array
 from comine.errors import ProtocolError, StudyError
-from comine.findings import Findings
-from comine.lattice import Prepared
 from comine.limits import COUNT_WIDTH, MAX_RECORDS
-from comine.ragged import Array
+from comine.mining.interfaces import Prepared
+from comine.results.findings import Findings
 from comine.secure.arithmetic import as_numbers
+from comine.secure.channel import Channel
 from comine.secure.comparison import Comparator
-from comine.secure.transfers import Transfers
-from comine.study import PROTOCOL_VERSION, Study
+from comine.secure.ot.transfers import Transfers
+from comine.study.definition import PROTOCOL_VERSION, Study
 from comine.v1.peer_pb2 import Hello, Step
 from comine.v1.study_pb2 import Failure
 

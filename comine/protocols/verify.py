@@ -9,14 +9,15 @@ from fractions import Fraction
 
 import numpy as np
 
+from comine.base.ragged import Array
 from comine.errors import PatternLimitError, StudyError
-from comine.findings import Selection
-from comine.itemsets.rules import confidence_margins, confidence_width
-from comine.lattice import Frequent, LocalJudge
 from comine.limits import COUNT_WIDTH
-from comine.mining import commonest, select
+from comine.mining.interfaces import Frequent
+from comine.mining.itemsets.rules import confidence_margins, confidence_width
+from comine.mining.judge import LocalJudge
+from comine.mining.local import commonest
+from comine.mining.selection import Selection, select
 from comine.protocols.session import Outcome, Session
-from comine.ragged import Array
 from comine.secure.alignment import align
 from comine.secure.arithmetic import nonnegative
 from comine.secure.gather import gather

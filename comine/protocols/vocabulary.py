@@ -1,13 +1,13 @@
-"""Finding and naming the frequent items or labelled edges, without showing the others or who holds which."""
+"""Check and naming the frequent items or labelled edges, without showing the others or who holds which."""
 
 import numpy as np
 
-from comine.channel import Channel
+from comine.base.ragged import Array
 from comine.errors import ProtocolError, StudyError
 from comine.limits import MAX_KEY_BYTES, MAX_KEYS
 from comine.protocols.session import Session
-from comine.ragged import Array
 from comine.secure.alignment import align_on_ladder
+from comine.secure.channel import Channel
 from comine.v1.peer_pb2 import Step
 from comine.v1.study_pb2 import Failure
 

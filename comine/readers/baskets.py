@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from comine.base.labels import fold, numbering
+from comine.base.ragged import Ragged
 from comine.errors import InputError
-from comine.itemsets.transactions import Transactions
-from comine.labels import fold, numbering
-from comine.ragged import Ragged
+from comine.mining.itemsets.transactions import Transactions
 from comine.readers.dates import with_plain_dates
 from comine.readers.source import Source
 from comine.readers.table import Column, Table, cell_cleaner, excerpt

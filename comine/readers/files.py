@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, cast
 
+from comine.base.labels import clean, fold
 from comine.errors import InputError
-from comine.labels import clean, fold
-from comine.lattice import Records
 from comine.limits import MAX_RECORDS
+from comine.mining.interfaces import Records
 from comine.readers import baskets, graph_tables, markup, molecules, typed
 from comine.readers.grid import Row, delimited_rows, read_grid
 from comine.readers.gspan import read_gspan

@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from comine.base.ragged import Array, Ragged
 from comine.errors import InputError
-from comine.graphs.collection import Graphs
-from comine.ragged import Array, Ragged
+from comine.mining.graphs.collection import Graphs
 from comine.readers.dates import date_parser
 from comine.readers.networks import check_orders
 from comine.readers.table import Column, Table, excerpt

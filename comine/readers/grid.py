@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from comine.labels import clean, fold, numbering
+from comine.base.labels import clean, fold, numbering
+from comine.base.ragged import Array
 from comine.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
-from comine.ragged import Array
 from comine.readers.source import Source
 from comine.readers.table import Column, Table, cell_cleaner, find_column
 

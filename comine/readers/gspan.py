@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from comine.graphs.collection import Graphs
-from comine.kernel import kernel
-from comine.labels import numbers_in
+from comine.base.kernel import kernel
+from comine.base.labels import numbers_in
+from comine.base.ragged import Array, Ragged
 from comine.limits import MAX_VERTICES
-from comine.ragged import Array, Ragged
+from comine.mining.graphs.collection import Graphs
 from comine.readers.source import Source
 from comine.readers.tokens import read_words
 

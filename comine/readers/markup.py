@@ -9,10 +9,10 @@ from xml.parsers import expat
 
 import numpy as np
 
+from comine.base.labels import numbering
 from comine.errors import InputError
-from comine.graphs.collection import Graphs
-from comine.labels import numbering
 from comine.limits import MAX_LINE_CHARACTERS, MAX_NESTING
+from comine.mining.graphs.collection import Graphs
 from comine.readers.grid import assemble
 from comine.readers.networks import GraphBuilder
 from comine.readers.source import Source

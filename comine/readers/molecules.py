@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from comine.elements import ELEMENTS
+from comine.base.elements import ELEMENTS
+from comine.base.extras import need
 from comine.errors import InputError
-from comine.extras import need
-from comine.graphs.collection import Graphs
 from comine.limits import MAX_MOLECULE_CHARACTERS
+from comine.mining.graphs.collection import Graphs
 from comine.readers.networks import GraphBuilder
 from comine.readers.source import Source
 from comine.readers.table import Table, excerpt

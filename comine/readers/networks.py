@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from comine.base.labels import numbering
+from comine.base.ragged import Ragged
 from comine.errors import InputError
-from comine.graphs.collection import Graphs
-from comine.labels import numbering
 from comine.limits import MAX_VERTICES
-from comine.ragged import Ragged
+from comine.mining.graphs.collection import Graphs
 from comine.readers.source import Source
 from comine.readers.typed import as_text
 

@@ -8,10 +8,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from comine.base.ragged import Ragged
 from comine.errors import InputError
-from comine.itemsets.transactions import Transactions
-from comine.lattice import Records
-from comine.ragged import Ragged
+from comine.mining.interfaces import Records
+from comine.mining.itemsets.transactions import Transactions
 from comine.readers import typed
 from comine.readers.baskets import from_rows
 from comine.readers.files import Tabular, read_plain, read_tabular

@@ -12,12 +12,12 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from comine.base.labels import clean, fold
+from comine.base.ragged import Array
+from comine.base.settings import Section
 from comine.errors import InputError
-from comine.labels import clean, fold
-from comine.ragged import Array
 from comine.readers.dates import MONTHS, date_parser
 from comine.readers.table import Column, Table, excerpt
-from comine.settings import Section
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PARTS: dict[str, Callable[[datetime], object]] = {

@@ -16,12 +16,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from comine.base.labels import fold
+from comine.base.ragged import Ragged
 from comine.errors import InputError
-from comine.graphs.collection import Graphs
-from comine.itemsets.transactions import Transactions
-from comine.labels import fold
-from comine.lattice import Records
-from comine.ragged import Ragged
+from comine.mining.graphs.collection import Graphs
+from comine.mining.interfaces import Records
+from comine.mining.itemsets.transactions import Transactions
 from comine.readers.files import read_records, read_table, records_of
 from comine.readers.options import ReadOptions
 from comine.readers.source import FILE_SHIFT, Notes, Source

@@ -66,8 +66,8 @@ class Source:
     def recipe(self) -> "Recipe | None":
         if self.options.recipe is None:
             return None
+        from comine.base.settings import parse_toml
         from comine.readers.recipe import Recipe  # loads pydantic
-        from comine.settings import parse_toml
 
         path = Path(self.options.recipe)
         return parse_toml(Recipe, path, b"".join(Source(path, ReadOptions()).chunks()))

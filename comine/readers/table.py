@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from comine.base.labels import clean, fold, relabel
+from comine.base.ragged import Array
 from comine.errors import InputError
-from comine.labels import clean, fold, relabel
-from comine.ragged import Array
 from comine.readers.source import Source
 
 Parsed = TypeVar("Parsed")

@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from comine.kernel import THREADS, in_parallel, leaf, mix
-from comine.labels import numbering
-from comine.ragged import Array, Ragged
+from comine.base.kernel import THREADS, in_parallel, leaf, mix
+from comine.base.labels import numbering
+from comine.base.ragged import Array, Ragged
 from comine.readers.source import Source
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from comine.graphs.collection import Graphs
-from comine.ragged import Array, Ragged
+from comine.base.ragged import Array, Ragged
+from comine.mining.graphs.collection import Graphs
 from comine.readers.networks import check_orders
 from comine.readers.source import Source
 from comine.readers.table import Column

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from comine.base.extras import need
+from comine.base.labels import clean, fold
 from comine.errors import InputError
-from comine.extras import need
-from comine.labels import clean, fold
 from comine.readers.grid import Row, assemble, choose_columns
 from comine.readers.source import Source
 from comine.readers.table import Column, Table

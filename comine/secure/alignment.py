@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.channel import Channel
+from comine.base.ragged import Array
 from comine.errors import ProtocolError
 from comine.limits import MAX_KEYS
-from comine.ragged import Array
+from comine.secure.channel import Channel
 from comine.secure.cipher import POINT_BYTES, CommutativeKey, to_points
 from comine.secure.symmetric import random_order
 from comine.v1.peer_pb2 import Step

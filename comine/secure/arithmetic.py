@@ -8,9 +8,9 @@ The site with the bit b has k_b, and so gets k0 + bÂ·v. The sender's share is âˆ
 
 import numpy as np
 
-from comine.ragged import Array
+from comine.base.ragged import Array
 from comine.secure.comparison import Comparator
-from comine.secure.transfers import KEY, Transfers
+from comine.secure.ot.transfers import KEY, Transfers
 from comine.v1.peer_pb2 import Step
 
 

@@ -11,9 +11,9 @@ import functools
 
 import numpy as np
 
-from comine.ragged import Array, ranges
+from comine.base.ragged import Array, ranges
 from comine.secure.gates import Gate, layers
-from comine.secure.transfers import Transfers
+from comine.secure.ot.transfers import Transfers
 from comine.v1.peer_pb2 import Step
 
 _SLICE = 2**19  # rows in flight, which bounds memory

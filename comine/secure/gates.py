@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.channel import Channel
-from comine.ragged import Array
+from comine.base.ragged import Array
+from comine.secure.channel import Channel
+from comine.secure.ot.transfers import Transfers
 from comine.secure.symmetric import random_bits
-from comine.secure.transfers import Transfers
 from comine.v1.peer_pb2 import Step
 
 

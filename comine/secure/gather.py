@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.kernel import kernel
-from comine.ragged import Array
+from comine.base.kernel import kernel
+from comine.base.ragged import Array
 from comine.secure.arithmetic import Products
-from comine.secure.transfers import Transfers
+from comine.secure.ot.transfers import Transfers
 
 _SLICE = 2**19  # switches in flight
 

@@ -7,7 +7,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numpy.typing import DTypeLike
 
-from comine.ragged import Array
+from comine.base.ragged import Array
 
 _ZEROS = bytes(2**20)
 
@@ -18,7 +18,7 @@ def derive(purpose: str, *parts: bytes) -> bytes:
     return hashlib.sha256(b"".join(framed)).digest()[:16]
 
 
-class Stream:
+class Keystream:
     """The pseudorandom bytes of one seed: AES in counter mode."""
 
     def __init__(self, seed: bytes) -> None:
@@ -36,7 +36,7 @@ class Stream:
 
 
 def random_array(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
-    return Stream(secrets.token_bytes(16)).array(shape, dtype)
+    return Keystream(secrets.token_bytes(16)).array(shape, dtype)
 
 
 def random_bits(count: int) -> Array:

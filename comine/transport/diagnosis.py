@@ -1,4 +1,4 @@
-"""Finding the layer at which a site cannot be reached, and what would mend it."""
+"""Check the layer at which a site cannot be reached, and what would mend it."""
 
 import http.client
 import socket
@@ -11,7 +11,7 @@ import grpc
 from cryptography import x509
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from comine.study import PROTOCOL_VERSION
+from comine.study.definition import PROTOCOL_VERSION
 from comine.transport import tls
 from comine.transport.identity import AUTHORITY, Card, fingerprint_of, split_address
 from comine.transport.keyring import PROGRAMS, Keyring
@@ -21,7 +21,7 @@ _TIMEOUT = 5
 _NOTICE = timedelta(days=30)
 
 
-class Finding(NamedTuple):
+class Check(NamedTuple):
     name: str
     layer: str  # "ok" and "warning" are no failures
     detail: str
@@ -45,19 +45,19 @@ def is_serving(keyring: Keyring, address: str) -> bool:
     return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)
 
 
-def check_expiry(card: Card, certificate: x509.Certificate | None = None) -> Finding:
+def check_expiry(card: Card, certificate: x509.Certificate | None = None) -> Check:
     certificate, now = certificate or card.parsed[0], datetime.now(UTC)
     end, fix = certificate.not_valid_after_utc, f"{card.name} must run `{PROGRAMS[card.role]} renew`"
     if now < certificate.not_valid_before_utc:
-        return Finding(card.name, "expiry", "the certificate is not valid yet; check the clocks of both machines")
+        return Check(card.name, "expiry", "the certificate is not valid yet; check the clocks of both machines")
     if now > end:
-        return Finding(card.name, "expiry", f"the certificate expired on {end:%Y-%m-%d}; {fix}")
+        return Check(card.name, "expiry", f"the certificate expired on {end:%Y-%m-%d}; {fix}")
     if now > end - _NOTICE:
-        return Finding(card.name, "warning", f"the certificate expires on {end:%Y-%m-%d}; {fix}")
-    return Finding(card.name, "ok", f"the certificate is valid until {end:%Y-%m-%d}")
+        return Check(card.name, "warning", f"the certificate expires on {end:%Y-%m-%d}; {fix}")
+    return Check(card.name, "ok", f"the certificate is valid until {end:%Y-%m-%d}")
 
 
-def diagnose(keyring: Keyring, card: Card, proxy: str | None) -> Finding:
+def diagnose(keyring: Keyring, card: Card, proxy: str | None) -> Check:
     try:
         with tls.dial(keyring, card, proxy=proxy) as channel:
             version = _version(keyring, channel)
@@ -65,13 +65,13 @@ def diagnose(keyring: Keyring, card: Card, proxy: str | None) -> Finding:
         try:
             _find_fault(keyring, card, proxy, error.code())
         except _FaultError as fault:
-            return Finding(card.name, *fault.args)
-        return Finding(
+            return Check(card.name, *fault.args)
+        return Check(
             card.name, "identity", f"it does not accept {keyring.card.name}; have it trust {keyring.card_path}"
         )
     if version != PROTOCOL_VERSION:
         detail = f"it speaks version {version} of the protocol, not {PROTOCOL_VERSION}; install the same release"
-        return Finding(card.name, "version", detail)
+        return Check(card.name, "version", detail)
     expiry = check_expiry(card, max(card.parsed, key=lambda each: each.not_valid_after_utc))
     return expiry._replace(detail=f"it answers at {card.address}, and {expiry.detail}")
 

@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from comine.errors import InputError
-from comine.study import NAME
+from comine.study.definition import NAME
 
 Role = Literal["site", "analyst"]
 

@@ -9,8 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from comine.base.files import write_whole
 from comine.errors import InputError
-from comine.files import write_whole
 from comine.transport.identity import Card, Role, key_pem, new_certificate, new_key
 
 PROGRAMS = {"site": "comine-party", "analyst": "comine"}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from comine.base.extras import need
+from comine.base.ragged import Array
 from comine.errors import printable
-from comine.extras import need
-from comine.ragged import Array
-from comine.result import Part, Result
+from comine.results.result import Part, Result
 
 _json = partial(json.dumps, ensure_ascii=False)
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.elements import BONDS, ELEMENTS
-from comine.ragged import Array
-from comine.result import Subgraph
+from comine.base.elements import BONDS, ELEMENTS
+from comine.base.ragged import Array
+from comine.results.result import Subgraph
 
 _HALF_HEIGHT = 11
 _LONGEST_LABEL = 28

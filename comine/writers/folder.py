@@ -5,9 +5,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from comine.base.files import replacing
 from comine.errors import InputError
-from comine.files import replacing
-from comine.result import Result
+from comine.results.result import Result
 from comine.writers.data import WRITERS, write_occurrences
 from comine.writers.remarks import remarks
 from comine.writers.report import render_report

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from comine.ragged import Array, Ragged
-from comine.result import Result
+from comine.base.ragged import Array, Ragged
+from comine.results.result import Result
 
 _GRAPHS_SEARCHED = 1500
 
@@ -40,8 +40,8 @@ def _among_itemsets(result: Result, rows: Array, most: int) -> list[int]:
 
 
 def _among_graphs(result: Result, rows: Array, most: int) -> list[int]:
-    from comine.graphs.collection import Graphs  # loads numba
-    from comine.graphs.containment import first_maximal
+    from comine.mining.graphs.collection import Graphs  # loads numba
+    from comine.mining.graphs.containment import first_maximal
 
     codes = result.findings.table.take(rows[:_GRAPHS_SEARCHED])
     lists = codes.split(codes.values.tolist())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from comine.result import Itemset, Rule, Subgraph
+from comine.results.result import Itemset, Rule, Subgraph
 
 
 def phrase(row: Itemset | Subgraph | Rule, directed: bool) -> str:

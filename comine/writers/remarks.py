@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from comine.disclosure import promise
 from comine.limits import MAX_LIST_SIZE
-from comine.result import VERDICTS, Result
-from comine.study import flag
+from comine.results.result import VERDICTS, Result
+from comine.study.disclosure import promise
+from comine.study.options import flag
 from comine.writers.phrases import counted
 
 

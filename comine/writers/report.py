@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from comine.result import Part, Result, Subgraph
+from comine.results.result import Part, Result, Subgraph
 from comine.writers.drawing import draw, draw_molecule
 from comine.writers.maximal import largest_maximal
 from comine.writers.phrases import figure, phrase

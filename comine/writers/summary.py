@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from comine.errors import printable
-from comine.result import Result
+from comine.results.result import Result
 from comine.writers.phrases import figure, phrase
 from comine.writers.remarks import remarks
 

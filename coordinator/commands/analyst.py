@@ -111,7 +111,7 @@ def fetch(study_id: str, wait: bool, home: Path, **arguments: Any) -> None:
 @console.json_option
 def report(study_id: str, out: Path, home: Path, as_json: bool, **arguments: Any) -> None:
     """Write only the report of a finished study, perhaps narrowed down."""
-    from comine.files import write_whole
+    from comine.base.files import write_whole
     from comine.writers.report import render_report
     from coordinator.client import Client
 
@@ -125,7 +125,7 @@ def report(study_id: str, out: Path, home: Path, as_json: bool, **arguments: Any
 @console.json_option
 def status(study_id: str | None, home: Path, as_json: bool) -> None:
     """Ask both sites how a study stands, or list your studies."""
-    from comine.disclosure import question
+    from comine.study.disclosure import question
     from coordinator.client import Client
 
     client = Client(home)
@@ -160,8 +160,8 @@ def check(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
 
     client = Client(home)
     cards = [client.keyring.named(site) for site in sites] or client.keyring.pins()
-    findings = [check_expiry(client.keyring.card), *(diagnose(client.keyring, card, client.proxy) for card in cards)]
-    console.report_findings(findings, as_json)
+    checks = [check_expiry(client.keyring.card), *(diagnose(client.keyring, card, client.proxy) for card in cards)]
+    console.report_checks(checks, as_json)
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 from comine import console
 from comine.errors import InputError, printable
 from comine.readers.options import ReadOptions
-from comine.study import Options
+from comine.study.options import Options
 from coordinator.progress import showing_progress
 
 
@@ -29,8 +29,8 @@ def mine(file: Path, cluster: str | None, **arguments: Any) -> None:
         raise InputError("--occurrences is not available with --cluster")
     console.check_out(arguments, [file])
     from comine import api
-    from comine.kernel import interruptible
-    from comine.loading import load
+    from comine.api import load
+    from comine.base.kernel import interruptible
 
     with showing_progress(f"reading {file.name}") as progress:
         records, notes = load(file, ReadOptions(**console.given(arguments, ReadOptions)), cluster)
@@ -58,15 +58,15 @@ def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, **arguments: Any
     Options.of_two_sites(**question)
     ReadOptions(**reading)
     console.check_out(arguments, [file_a, file_b])
-    from coordinator.rig import two_sites
+    from coordinator.sandbox.sites import two_sites
 
     inputs = {"site-a": (file_a, reading), "site-b": (file_b, reading | ({"recipe": recipe_b} if recipe_b else {}))}
     datasets = {
         site: {"data": ["--floor=1", *console.as_flags(how), "--", str(file)]} for site, (file, how) in inputs.items()
     }
-    with showing_progress("starting two sites") as progress, two_sites(datasets) as rig:
-        result = rig.client.run(rig.sites("data"), progress=progress, **question)
-        own_results = rig.own_results(result) if result.stays_at_sites else {}
+    with showing_progress("starting two sites") as progress, two_sites(datasets) as sandbox:
+        result = sandbox.client.run(sandbox.sites("data"), progress=progress, **question)
+        own_results = sandbox.own_results(result) if result.stays_at_sites else {}
     if not own_results:
         return console.deliver(result, arguments)
     for site, own in own_results.items():
@@ -80,12 +80,12 @@ def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, **arguments: Any
 def demo(out: Path) -> None:
     """Show two real sites at work on loopback, with generated data."""
     console.check_out({"out": out})
-    from coordinator.demo import generate, perform
-    from coordinator.rig import two_sites
+    from coordinator.sandbox.demo import generate, perform
+    from coordinator.sandbox.sites import two_sites
 
     console.say("Starting two sites on this machine.", aside=True)
-    with two_sites(generate(out / "data")) as rig:
-        perform(rig.client, out, rig.own_results)
+    with two_sites(generate(out / "data")) as sandbox:
+        perform(sandbox.client, out, sandbox.own_results)
 
 
 COMMANDS = [demo, mine, simulate]

@@ -8,7 +8,7 @@ import click
 from comine import console
 from comine.errors import printable
 from comine.readers.options import ReadOptions
-from comine.study import STUDY_MODES, Options
+from comine.study.options import STUDY_MODES, Options
 from party.commands import home
 
 
@@ -24,10 +24,10 @@ def add(
     name: str, file: Path, floor: int | None, cluster: str | None, home: Path, as_json: bool, **arguments: Any
 ) -> None:
     """Read a file and keep a snapshot of it as a data set, or as a new version of one."""
-    from comine.loading import load
-    from party import snapshots
-    from party.config import editing, section
-    from party.site import Site
+    from comine.api import load
+    from party.store import snapshots
+    from party.store.config import editing, section
+    from party.store.site import Site
 
     site = Site(home)
     floor = floor or site.config.policy(name).min_count
@@ -50,8 +50,9 @@ def add(
 @console.json_option
 def remove(name: str, yes: bool, home: Path, as_json: bool) -> None:
     """Delete a data set's snapshot and its standing approvals."""
-    from party import approvals, datasets
-    from party.site import Site
+    from party import approvals
+    from party.store import datasets
+    from party.store.site import Site
 
     site = Site(home)
     datasets.named(site, name)
@@ -83,8 +84,9 @@ def allow(
     dataset: str, peer: str, analyst: str, modes: tuple[Any, ...], counts: bool, revoke: bool, home: Path, as_json: bool
 ) -> None:
     """Approve in advance every study of a data set by one analyst with one peer."""
-    from party import approvals, datasets
-    from party.site import Site
+    from party import approvals
+    from party.store import datasets
+    from party.store.site import Site
 
     site = Site(home)
     datasets.named(site, dataset)
@@ -112,9 +114,9 @@ def allow(
 @console.json_option
 def budget(epsilon: str | None, delta: str | None, population: str, home: Path, as_json: bool) -> None:
     """Show what releases have spent, or set what they may."""
-    from party import ledger
-    from party.config import editing, section
-    from party.site import Site
+    from party.store import ledger
+    from party.store.config import editing, section
+    from party.store.site import Site
 
     site = Site(home)
     if caps := {name: cap for name, cap in (("epsilon", epsilon), ("delta", delta)) if cap is not None}:

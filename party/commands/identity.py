@@ -17,7 +17,7 @@ from party.commands import home
 @console.json_option
 def init(name: str, address: str, listen: str | None, home: Path, as_json: bool) -> None:
     """Make a site's folder, key and card."""
-    from party.site import Site
+    from party.store.site import Site
 
     console.announce_card(Site.create(home, name, address, listen).keyring, as_json)
 
@@ -29,7 +29,7 @@ def init(name: str, address: str, listen: str | None, home: Path, as_json: bool)
 @console.json_option
 def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None:
     """Pin the cards of peers and analysts."""
-    from party.site import Site
+    from party.store.site import Site
 
     site = Site(home)
     for card in console.trust_cards(site.keyring, cards, yes, as_json):
@@ -43,8 +43,9 @@ def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None
 def untrust(name: str, home: Path, as_json: bool) -> None:
     """Unpin a card, and end its studies and standing approvals."""
     from comine.v1.study_pb2 import Failure
-    from party import approvals, studies
-    from party.site import Site
+    from party import approvals
+    from party.store import studies
+    from party.store.site import Site
 
     site = Site(home)
     fingerprint = site.keyring.named(name).fingerprint
@@ -61,11 +62,11 @@ def untrust(name: str, home: Path, as_json: bool) -> None:
 @home
 def serve(until_eof: bool, home: Path) -> None:
     """Run the daemon until SIGTERM or Ctrl-C."""
-    from party.logs import daemon_logging
+    from party.server.logs import daemon_logging
 
     with daemon_logging():
-        from party import daemon
-        from party.site import Site
+        from party.server import daemon
+        from party.store.site import Site
 
         daemon.serve(Site(home), until_eof=until_eof)
 
@@ -76,7 +77,7 @@ def serve(until_eof: bool, home: Path) -> None:
 def health(home: Path, as_json: bool) -> None:
     """Ask this site's daemon whether it is serving. Exits 4 if not."""
     from comine.transport.diagnosis import is_serving
-    from party.site import Site
+    from party.store.site import Site
 
     site = Site(home)
     if not is_serving(site.keyring, site.local_address):
@@ -89,21 +90,21 @@ def health(home: Path, as_json: bool) -> None:
 @console.json_option
 def check(home: Path, as_json: bool) -> None:
     """Check the settings, the certificates, the daemon and the way to each peer. Exits 4 on a fault."""
-    from comine.transport.diagnosis import Finding, check_expiry, diagnose, is_serving
-    from party.site import Site
+    from comine.transport.diagnosis import Check, check_expiry, diagnose, is_serving
+    from party.store.site import Site
 
     site = Site(home)
     keyring, config = site.keyring, site.config
     serving = is_serving(keyring, site.local_address)
-    findings = [
+    checks = [
         check_expiry(keyring.card),
-        Finding("daemon", "ok", "it is serving") if serving else Finding("daemon", "TCP", "not serving; run `serve`"),
+        Check("daemon", "ok", "it is serving") if serving else Check("daemon", "TCP", "not serving; run `serve`"),
         *(
             diagnose(keyring, card, config.proxy) if card.role == "site" else check_expiry(card)
             for card in keyring.pins()
         ),
     ]
-    console.report_findings(findings, as_json)
+    console.report_checks(checks, as_json)
 
 
 @click.command()
@@ -112,7 +113,7 @@ def check(home: Path, as_json: bool) -> None:
 @console.json_option
 def renew(finish: bool, home: Path, as_json: bool) -> None:
     """Renew the certificate, with no downtime: renew, hand out the card, then renew --finish."""
-    from party.site import Site
+    from party.store.site import Site
 
     site = Site(home)
     console.renew_card(site.keyring, finish, as_json)

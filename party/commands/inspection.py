@@ -9,11 +9,12 @@ import click
 from comine import console
 from comine.errors import printable
 from comine.readers.options import ReadOptions
-from comine.study import NAME, Options
+from comine.study.definition import NAME
+from comine.study.options import Options
 from party.commands import home
 
 if TYPE_CHECKING:
-    from comine.lattice import Records
+    from comine.mining.interfaces import Records
     from comine.readers.source import Notes
 
 
@@ -26,9 +27,9 @@ if TYPE_CHECKING:
 @console.json_option
 def inspect(target: str | None, top: int, home: Path, as_json: bool, **arguments: Any) -> None:
     """Show how a data set or a file reads, or list the data sets."""
-    from comine.loading import load
-    from party import datasets, snapshots
-    from party.site import Site
+    from comine.api import load
+    from party.store import datasets, snapshots
+    from party.store.site import Site
 
     if target is None:
         stored = datasets.current(Site(home)).values()

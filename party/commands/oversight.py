@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from comine import console
+from comine.base.files import write_whole
 from comine.errors import InputError
-from comine.files import write_whole
 from comine.v1.study_pb2 import Failure, State
 from party.commands import home
 
@@ -18,8 +18,9 @@ from party.commands import home
 @console.json_option
 def list_studies(waiting: bool, home: Path, as_json: bool) -> None:
     """List the studies that were submitted here."""
-    from party import approvals, studies
-    from party.site import Site
+    from party import approvals
+    from party.store import studies
+    from party.store.site import Site
 
     site = Site(home)
     entries = studies.entries(site, "NOT ? OR state = ?", waiting, State.STATE_WAITING)
@@ -33,9 +34,10 @@ def list_studies(waiting: bool, home: Path, as_json: bool) -> None:
 @console.json_option
 def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
     """Read what a study would disclose, and let it run."""
-    from party import approvals, studies
+    from party import approvals
     from party.policy import rule_on
-    from party.site import Site
+    from party.store import studies
+    from party.store.site import Site
 
     site = Site(home)
     entry = studies.find(site, study_id)
@@ -56,8 +58,8 @@ def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
 @console.json_option
 def reject(study_id: str, home: Path, as_json: bool) -> None:
     """Refuse a study, or stop one that is running."""
-    from party import audit, studies
-    from party.site import Site
+    from party.store import audit, studies
+    from party.store.site import Site
 
     site = Site(home)
     entry = studies.find(site, study_id)
@@ -73,10 +75,11 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
 @home
 def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> None:
     """Export a study's result, with this site's own counts."""
-    from comine.result import Result
-    from comine.wire import decode_findings
-    from party import approvals, studies
-    from party.site import Site
+    from comine.results.codec import decode_findings
+    from comine.results.result import Result
+    from party import approvals
+    from party.store import studies
+    from party.store.site import Site
 
     site = Site(home)
     entry = studies.find(site, study_id)
@@ -100,8 +103,8 @@ def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> No
 @console.json_option
 def show_audit(expect: str | None, home: Path, as_json: bool) -> None:
     """Verify the audit log's chain of hashes, and print it."""
-    from party import audit
-    from party.site import Site
+    from party.store import audit
+    from party.store.site import Site
 
     entries = audit.verified_entries(Site(home).database)
     if not entries or (expect and expect not in (entry["hash"] for entry in entries)):

@@ -1,0 +1,1 @@
+"""Small parts that every other folder uses: arrays, kernels, labels and files."""

@@ -1,0 +1,26 @@
+"""The options that say how to read a file."""
+
+import click
+
+from comine.console.options import PATH, option_group
+from comine.readers.options import DATE_ORDERS, LAYOUTS
+
+input_options = option_group(
+    click.option("--layout", type=click.Choice(list(LAYOUTS)), help="How a table holds its records."),
+    click.option("--id-column", multiple=True, metavar="NAME", help="The column of record ids. May repeat."),
+    click.option("--item-column", metavar="NAME", help="The column of items or activities."),
+    click.option("--time-column", metavar="NAME", help="The column of the events' times."),
+    click.option("--smiles-column", metavar="NAME", help="The column of molecules."),
+    click.option("--person-column", metavar="NAME", help="Whom a record is about. A release then protects persons."),
+    click.option("--columns", metavar="A,B,C", help="The columns whose cells are items."),
+    click.option("--names", metavar="A,B,C", help="The names of the columns, for a table with no header."),
+    click.option("--missing", multiple=True, metavar="TEXT", help="A value that means an empty cell. May repeat."),
+    click.option("--delimiter", metavar="CHAR", help="The separator of cells, if it is ambiguous."),
+    click.option("--encoding", metavar="NAME", help="The encoding of the text [utf-8]."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
+    click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024."),
+    click.option("--vertex-label", metavar="NAME", help="The attribute that labels vertices [label]."),
+    click.option("--edge-label", metavar="NAME", help="The attribute that labels edges [label]."),
+    click.option("--recipe", type=PATH, help="A TOML file that renames, maps, bins and filters."),
+    click.option("--skip-bad-records", is_flag=True, help="Count bad records and go on without them."),
+)

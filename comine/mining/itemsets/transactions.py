@@ -1,0 +1,104 @@
+"""A data set of baskets, and the way into each itemset algorithm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from comine.base.kernel import kernel
+from comine.base.labels import clean, fold, numbers_in, relabel
+from comine.base.ragged import Array, Ragged
+from comine.mining.interfaces import Frequent, Space
+from comine.mining.itemsets.condensed import condensed_itemsets
+from comine.mining.itemsets.counting import TreeCounter
+from comine.mining.itemsets.fpgrowth import all_itemsets
+from comine.mining.itemsets.fptree import build
+from comine.mining.itemsets.space import ItemsetSpace
+from comine.mining.persons import within_quota
+from comine.study.options import Keep, Options
+from comine.study.schema import Kind, Schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Transactions:
+    """Implements `mining.interfaces.Records`. Labels are as they were written, and a row may repeat an item."""
+
+    labels: Sequence[str]
+    rows: Ragged
+    ids: Sequence[str] | Array
+    columns: Sequence[str] = ()
+    people: Array | None = None
+
+    def __len__(self) -> int:
+        return self.rows.height
+
+    def __repr__(self) -> str:
+        return f"<Transactions: {len(self):,} records, {len(self.labels):,} labels>"
+
+    @property
+    def schema(self) -> Schema:
+        return Schema("itemsets", tuple(sorted(map(fold, self.columns))), people=self.people is not None)
+
+    def prepared(self, options: Options) -> "Baskets":
+        return Baskets(self, options)
+
+
+class Baskets:
+    """Implements `mining.interfaces.Prepared`: rows of distinct items."""
+
+    kind: ClassVar[Kind] = "itemsets"
+
+    def __init__(self, transactions: Transactions, options: Options) -> None:
+        convention = clean if options.exact_labels else fold
+        self._catalog = set(map(convention, options.catalog or ())) - {""}
+        wanted = bool if options.catalog is None else self._catalog.__contains__
+        self._labels, numbers = relabel(transactions.labels, convention, wanted)
+        rows = transactions.rows
+        if options.max_per_person and transactions.people is not None:
+            rows = rows.where(within_quota(transactions.people, options.max_per_person))
+        self._rows, self._supports = _distinct(rows, numbers, len(self._labels))
+        self.ids, self.columns = transactions.ids, tuple(sorted(map(convention, transactions.columns)))
+
+    def __len__(self) -> int:
+        return self._rows.height
+
+    def vocabulary(self) -> dict[str, int]:
+        return {label: support for label, support in zip(self._labels, self._supports.tolist(), strict=True) if support}
+
+    def catalog_keys(self) -> list[str]:
+        return sorted(self._catalog)
+
+    def space(self, keys: Sequence[str]) -> ItemsetSpace:
+        return ItemsetSpace(keys)
+
+    def counter(self, space: Space) -> TreeCounter:
+        return TreeCounter(self._rows, numbers_in(space.keys, self._labels), len(space.keys))
+
+    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
+        rising = np.argsort(self._supports, kind="stable")[np.count_nonzero(self._supports < min_count) :]
+        names = np.full(len(self._labels), -1, np.int32)
+        names[rising] = np.arange(len(rising))
+        space, root = (
+            ItemsetSpace([self._labels[item] for item in rising.tolist()]),
+            build(self._rows, names, len(rising)),
+        )
+        if keep == "all":
+            return Frequent(space, *all_itemsets(root, min_count, max_size or len(rising), limit))
+        return Frequent(space, *condensed_itemsets(root, min_count, keep == "maximal", limit))
+
+
+@kernel
+def _distinct(rows: Ragged, numbers: Array, items: int) -> tuple[Ragged, Array]:
+    """Renumber the items, and drop repeats and those numbered -1. Also returns each item's support."""
+    values, offsets = np.empty_like(rows.values), np.zeros_like(rows.offsets)
+    last_row, supports, end = np.zeros(items, np.int64), np.zeros(items, np.int64), 0
+    for row in range(1, len(offsets)):
+        for position in range(rows.offsets[row - 1], rows.offsets[row]):
+            item = numbers[rows.values[position]]
+            if item >= 0 and last_row[item] != row:
+                last_row[item], values[end] = row, item
+                supports[item] += 1
+                end += 1
+        offsets[row] = end
+    return Ragged(values[:end], offsets), supports

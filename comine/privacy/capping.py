@@ -1,0 +1,40 @@
+"""Counts to which each record's contribution is bounded, whatever the number of patterns that it hits.
+
+A record with h hits gives each the same whole weight, which depends on h and public values alone. Every function
+here is a sum over records, so it adds up over shards.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from comine.base.ragged import Array
+
+UNIT = 64  # the weight of a hit in a record that is within the cap
+
+
+def weight(hits: int, cap: int, pure: bool) -> int:
+    """The most that keeps a record's weights within UNIT·cap in ℓ1 if pure, or else UNIT²·cap in squared ℓ2."""
+    return min(UNIT, UNIT * cap // hits if pure else math.isqrt(UNIT**2 * cap // hits))
+
+
+def norm_bound(cap: int, pure: bool) -> int:
+    return cap * (UNIT if pure else UNIT**2)
+
+
+def _hits(holders: Sequence[Array]) -> Array:
+    return np.bincount(np.concatenate([np.empty(0, np.int32), *holders]))
+
+
+def capped_counts(holders: Sequence[Array], cap: int, pure: bool) -> Array:
+    """For each list of records, the sum of their weights."""
+    hits = _hits(holders)
+    weights = np.array([weight(max(each, 1), cap, pure) for each in range(hits.max(initial=0) + 1)])[hits]
+    return np.array([weights[records].sum() for records in holders], np.int64)
+
+
+def histogram(holders: Sequence[Array], tops: Sequence[int]) -> Array:
+    """How many records have at most tops[i] hits, and more than tops[i − 1] or 0."""
+    hits = _hits(holders)
+    return np.bincount(np.searchsorted(tops, hits[hits > 0]), minlength=len(tops))

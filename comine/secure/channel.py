@@ -1,0 +1,86 @@
+"""Ordered messages between two sites, over any carrier of frames. No sockets and no threads are needed here."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from comine.base.ragged import Array
+from comine.errors import ProtocolError, StudyError
+from comine.v1.peer_pb2 import Chunk, End, Frame, Step
+from comine.v1.study_pb2 import Failure
+
+CHUNK_BYTES = 2**20
+
+
+class Carrier(Protocol):
+    """Moves frames in order. `put` must not wait for the peer to call `get`, since both sites often send first."""
+
+    def put(self, frame: Frame) -> None: ...
+
+    def get(self) -> Frame: ...
+
+
+class Channel:
+    """One site's end. The receiver names the type and the length that it expects, and anything else is an error."""
+
+    def __init__(self, carrier: Carrier, *, is_a: bool) -> None:
+        self.is_a = is_a
+        self.bytes = 0
+        self.round_trips = 0
+        self.carrier = carrier
+        self._spoke_last = False
+
+    def send(self, step: Step.ValueType, message: bytes | Array) -> None:
+        data = message if isinstance(message, bytes) else message.tobytes()
+        for start in range(0, max(len(data), 1), CHUNK_BYTES):
+            stop = start + CHUNK_BYTES
+            self.carrier.put(Frame(chunk=Chunk(step=step, data=data[start:stop], last=stop >= len(data))))
+        self.bytes += len(data)
+        self._spoke_last = True
+
+    def receive_at_most(self, step: Step.ValueType, limit: int) -> bytearray:
+        self.round_trips += self._spoke_last
+        self._spoke_last = False
+        data = bytearray()
+        while True:
+            frame = self._next_frame()
+            piece = frame.chunk.data
+            if frame.chunk.step != step or len(data) + len(piece) > limit or not (piece or frame.chunk.last):
+                raise ProtocolError(f"expected {Step.Name(step)} of at most {limit} bytes")
+            data += piece
+            if frame.chunk.last:
+                self.bytes += len(data)
+                return data
+
+    def receive(self, step: Step.ValueType, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint8) -> Array:
+        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+        data = self.receive_at_most(step, size)
+        if len(data) != size:
+            raise ProtocolError(f"expected {Step.Name(step)} of {size} bytes")
+        return np.frombuffer(data, dtype).reshape(shape)
+
+    def send_bits(self, step: Step.ValueType, bits: Array) -> None:
+        self.send(step, np.packbits(bits))
+
+    def receive_bits(self, step: Step.ValueType, count: int) -> Array:
+        return np.unpackbits(self.receive(step, -(-count // 8)), count=count)
+
+    def exchange(self, step: Step.ValueType, message: Array) -> Array:
+        """Send an array, and receive the peer's of the same shape."""
+        self.send(step, message)
+        return self.receive(step, message.shape, message.dtype)
+
+    def finish(self) -> None:
+        """Return once both sites have finished."""
+        self.carrier.put(Frame(end=End()))
+        if not self._next_frame().HasField("end"):
+            raise ProtocolError("a message came after the last one")
+
+    def _next_frame(self) -> Frame:
+        frame = self.carrier.get()
+        if frame.end.failure:
+            raise StudyError(
+                Failure.FAILURE_LINK if frame.end.failure == Failure.FAILURE_LINK else Failure.FAILURE_PEER
+            )
+        return frame

@@ -1,0 +1,1 @@
+"""Oblivious transfers: 128 from elliptic curves, and from those as many as a study needs."""

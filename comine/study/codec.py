@@ -1,0 +1,62 @@
+"""Studies to and from their protobuf messages. Whatever comes in is checked here."""
+
+from typing import Any, cast
+
+from comine.errors import InputError
+from comine.study.definition import Participant, Study
+from comine.study.options import Options
+from comine.study.schema import Kind, Schema
+from comine.v1 import result_pb2, study_pb2
+
+_KINDS = {"itemsets": study_pb2.KIND_ITEMSETS, "graphs": study_pb2.KIND_GRAPHS}
+
+
+def word(enum_name: str) -> str:
+    """`KEEP_CLOSED` is "closed"."""
+    return enum_name.partition("_")[2].lower().replace("_", " ")
+
+
+def _enum_word(field: Any, number: int) -> str:
+    value = field.enum_type.values_by_number.get(number)
+    return word(value.name) if value else str(number)
+
+
+def _kind(message: study_pb2.Schema | result_pb2.Findings) -> Kind:
+    kind = _enum_word(message.DESCRIPTOR.fields_by_name["kind"], message.kind)
+    if kind not in _KINDS:
+        raise InputError(f"unknown kind of data: {kind}")
+    return cast(Kind, kind)
+
+
+def encode_schema(schema: Schema) -> study_pb2.Schema:
+    fields: dict[str, Any] = schema._asdict() | {"kind": _KINDS[schema.kind]}
+    return study_pb2.Schema(**fields)
+
+
+def decode_schema(message: study_pb2.Schema) -> Schema:
+    directed = message.directed if message.HasField("directed") else None
+    return Schema(_kind(message), tuple(message.columns), directed, message.people, message.molecules)
+
+
+def encode_study(study: Study) -> study_pb2.Study:
+    fields = study_pb2.Options.DESCRIPTOR.fields_by_name
+    options: dict[str, Any] = {
+        name: f"{name}_{value}".upper() if fields[name].enum_type else value
+        for name, value in study.options.plain().items()
+    }
+    return study_pb2.Study(
+        id=study.id,
+        analyst=study.analyst,
+        sites=[study_pb2.Participant(**site._asdict()) for site in study.sites],
+        options=study_pb2.Options(**options),
+        schema=encode_schema(study.schema),
+    )
+
+
+def decode_study(message: study_pb2.Study) -> Study:
+    options: dict[str, Any] = {
+        field.name: _enum_word(field, value) if field.enum_type else value
+        for field, value in message.options.ListFields()
+    }
+    sites = tuple(Participant(site.fingerprint, site.dataset) for site in message.sites)
+    return Study(message.id, message.analyst, sites, Options(**options), decode_schema(message.schema))

@@ -1,0 +1,1 @@
+"""Real sites on one machine, for `simulate`, the demo and Compose."""

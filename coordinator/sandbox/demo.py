@@ -1,0 +1,83 @@
+"""The demo: generated data at two sites, and the studies that are run on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from comine import console
+from comine.results.result import Result
+from comine.writers.folder import write_folder
+from comine.writers.phrases import phrase
+from coordinator.client import Client
+from coordinator.progress import showing_progress
+from coordinator.sandbox import synthetic
+
+SITES = ("north", "south")
+
+
+class _Act(NamedTuple):
+    folder: str
+    title: str
+    dataset: str
+    options: dict[str, Any]
+
+
+_ACTS = [
+    _Act(
+        "discover",
+        "Two police departments find their joint association rules",
+        "incidents",
+        {"min_support": "2%", "min_confidence": "0.7", "keep": "maximal", "reveal": "counts"},
+    ),
+    _Act(
+        "verify",
+        "Each department checks its own rules, and keeps them to itself",
+        "incidents",
+        {"mode": "verify", "min_support": "2%", "min_confidence": "0.7", "max_size": 2, "list_size": 1024},
+    ),
+    _Act(
+        "pathways",
+        "Two hospitals find their joint care pathways",
+        "pathways",
+        {"min_support": "5%", "directed": True, "keep": "maximal", "reveal": "counts"},
+    ),
+    _Act(
+        "release",
+        "The hospitals publish their pathways, with differential privacy",
+        "pathways",
+        {"min_support": "20%", "directed": True, "keep": "maximal", "epsilon": "1"},
+    ),
+]
+
+
+def generate(folder: Path) -> dict[str, dict[str, list[str]]]:
+    """Write each site's files. Returns the arguments that add them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    datasets = {}
+    for site in SITES:
+        incidents = folder / f"synthetic-incidents-{site}.csv"
+        synthetic.write_incidents(incidents, north=site == "north")
+        pathways = folder / f"synthetic-pathways-{site}.gspan"
+        synthetic.write_pathways(pathways, north=site == "north")
+        columns = ",".join(synthetic.INCIDENT_COLUMNS)
+        datasets[site] = {"incidents": [str(incidents), "--columns", columns], "pathways": [str(pathways)]}
+    return datasets
+
+
+def perform(client: Client, out: Path, own_results: Callable[[Result], dict[str, Result]] | None = None) -> None:
+    """`own_results` plays the operators, where this process can reach their folders."""
+    for number, act in enumerate(_ACTS, 1):
+        console.say(f"\n== {number}. {act.title} ==")
+        with showing_progress() as progress:
+            result = client.run([f"{site}:{act.dataset}" for site in SITES], progress=progress, **act.options)
+        result.about["synthetic"] = True
+        console.deliver(result, {"out": out / act.folder, "data_format": "csv", "as_json": False})
+        for site, own in (own_results(result) if own_results and result.stays_at_sites else {}).items():
+            write_folder(own, out / act.folder / site, "csv")
+            console.say(f"\nOnly {site} sees this: {_a_local_rule(own)} ({out / act.folder / site})")
+    console.say(f"\nOpen {out / _ACTS[0].folder / 'report.html'} in a browser.")
+
+
+def _a_local_rule(own: Result) -> str:
+    rule = next(rule for rule in own.rules if rule.verdict == "fails")
+    return f"{phrase(rule, False)} has confidence {rule.confidence:.0%} here, and fails overall."

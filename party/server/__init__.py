@@ -1,0 +1,1 @@
+"""The daemon: its services, the life of each study, and the worker processes."""

@@ -1,0 +1,116 @@
+"""The samplers against their exact distributions. Each test must also reject a scale that is 30% off."""
+
+import math
+from collections import Counter
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+from comine.privacy import capping, linf
+from comine.privacy.noise import Noise, OverspendError, rho_for
+
+ONE = Fraction(1)
+DRAWS = 12_000
+
+
+def fits(draws, weights):
+    """A chi-squared test, which a right sampler fails once in a billion runs."""
+    seen, total = Counter(draws), sum(weights.values())
+    cells = [(seen[value], len(draws) * weight / total) for value, weight in weights.items()]
+    cells = [cell for cell in cells if cell[1] >= 10]
+    cells.append((len(draws) - sum(cell[0] for cell in cells), len(draws) - sum(cell[1] for cell in cells)))
+    return stats.chi2.sf(sum((got - wanted) ** 2 / max(wanted, 10) for got, wanted in cells), len(cells) - 1) > 1e-9
+
+
+def check_scale(draws, weights_at):
+    assert [fits(draws, weights_at(factor)) for factor in (0.7, 1, 1.3)] == [False, True, False]
+
+
+def laplace(scale):
+    return lambda factor: {z: math.exp(-abs(z) / (scale * factor)) for z in range(-400, 401)}
+
+
+@pytest.mark.parametrize("reach", [1, 3])
+def test_gaussian_noise(reach):
+    noise = Noise(ONE, Fraction("1e-6"), reach, selects=False)
+    variance = 2 * reach**2 / (2 * float(noise.total) / 2)
+    assert noise.norm_bounded_variance(2, ONE / 2) == pytest.approx(variance)
+    draws = noise.norm_bounded(np.full(DRAWS, 5), 2, ONE / 2) - 5
+    check_scale(
+        draws.tolist(), lambda factor: {z: math.exp(-z * z / (2 * variance * factor**2)) for z in range(-400, 401)}
+    )
+
+
+def test_laplace_noise():
+    noise = Noise(Fraction(4), Fraction(0), 2, selects=False)
+    check_scale(noise.norm_bounded(np.zeros(DRAWS, int), 3, ONE / 2).tolist(), laplace(3))
+    check_scale(noise.for_maximum(np.zeros(DRAWS, int), ONE / 4).tolist(), laplace(2))
+
+
+@pytest.mark.parametrize(("size", "epsilon"), [(1, Fraction(1, 3)), (2, Fraction(1)), (3, Fraction(2))])
+def test_linf_noise_point_by_point(size, epsilon):
+    draws = [
+        tuple(Noise(epsilon, Fraction(0), 1, selects=False).each_bounded(np.zeros(size, int), ONE)) for _ in range(6000)
+    ]
+    cube = list(product(range(-(reach := int(25 / epsilon)), reach + 1), repeat=size))
+    check_scale(draws, lambda factor: {z: math.exp(-max(map(abs, z)) * epsilon / factor) for z in cube})
+
+
+def test_linf_noise_has_its_stated_variance_also_in_blocks():
+    noise = Noise(Fraction(1, 10), Fraction(0), 2, selects=False)
+    variance = noise.each_bounded_variance(1300, ONE / 20)
+    draws = np.concatenate([noise.each_bounded(np.zeros(1300, int), ONE / 20) for _ in range(20)])
+    assert np.mean(draws.astype(float) ** 2) == pytest.approx(variance, rel=0.1)
+
+
+@given(st.fractions(Fraction(1, 10**9), 100))
+def test_the_ratio_never_gives_less_noise_than_epsilon_asks(epsilon):
+    with linf.gmpy2.context(precision=300):
+        assert linf.gmpy2.exp(-linf.gmpy2.mpq(epsilon)) <= linf.gmpy2.mpq(linf.ratio_for(epsilon)) < 1
+
+
+@pytest.mark.parametrize(("epsilon", "delta"), [("0.001", "5e-10"), ("0.2", "1e-6"), ("1", "5e-7"), ("100", "1e-3")])
+def test_rho_against_the_published_conversion(epsilon, delta):
+    """Corollary 13 of Canonne, Kamath and Steinke (2020)."""
+
+    def log_delta(rho):
+        def bound(log_excess):
+            alpha = 1 + math.exp(log_excess)
+            return (alpha - 1) * (alpha * rho - float(epsilon)) - log_excess + alpha * math.log1p(-1 / alpha)
+
+        return optimize.minimize_scalar(bound, bounds=(-8, 20), method="bounded").fun
+
+    rho = float(rho_for(Fraction(epsilon), Fraction(delta)))
+    assert log_delta(rho) <= math.log(float(delta)) < log_delta(1.01 * rho)
+
+
+def test_the_budget_cannot_be_passed():
+    noise = Noise(ONE, Fraction(0), 1, selects=False)
+    for _ in range(10):
+        noise.norm_bounded(np.zeros(1, int), 1, Fraction(1, 10))
+    assert noise.left == 0
+    for share in (Fraction(1, 10**30), Fraction(-1), Fraction(0)):
+        with pytest.raises(OverspendError):
+            noise.each_bounded(np.zeros(1, int), share)
+
+
+@pytest.mark.parametrize(("delta", "reach"), [("1e-6", 1), ("1e-9", 1), ("1e-9", 100), ("1e-3", 5)])
+def test_selection_hides_what_one_person_holds_and_runs_once(delta, reach):
+    noise = Noise(ONE, Fraction(delta), reach, selects=True)
+    weights = {f"rare\0{index}": 64 * reach for index in range(2000)} | {"common": 10**9, "absent": 0}
+    assert set(noise.select(weights, 64, ONE / 10)[0]) == {"common"}
+    with pytest.raises(OverspendError):
+        noise.select(weights, 64, ONE / 10)
+
+
+@given(st.lists(st.sets(st.integers(0, 3)), min_size=1, max_size=60), st.integers(1, 9), st.booleans())
+def test_one_record_moves_capped_counts_by_at_most_the_bound(holders, cap, pure):
+    with_record, without = ([np.array(sorted(each - gone), np.int32) for each in holders] for gone in (set(), {2}))
+    change = capping.capped_counts(with_record, cap, pure) - capping.capped_counts(without, cap, pure)
+    assert (np.abs(change).sum() if pure else (change**2).sum()) <= capping.norm_bound(cap, pure)
+    assert np.abs(capping.histogram(with_record, [1, 4, 60]) - capping.histogram(without, [1, 4, 60])).sum() <= 1
