@@ -2,11 +2,12 @@
 
 import logging
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from comine.errors import InputError
 from comine.mining.interfaces import Records
 from comine.mining.local import mine_locally
 from comine.readers.objects import read_object
@@ -14,6 +15,7 @@ from comine.readers.options import ReadOptions
 from comine.readers.shards import read_all
 from comine.readers.source import Notes, Source
 from comine.results.result import Locator, Result
+from comine.study.disclosure import unstated_advice
 from comine.study.options import Options
 
 
@@ -48,9 +50,11 @@ def mine(data: Any, **options: Any) -> Result:
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
     question = Options.of_one_site(**options)
     source = Source(Path("the data"), ReadOptions(**reading), unit="record")
-    records = read_object(source, data)
+    records = _with_unstated(read_object(source, data), source.notes)
     _remark(source.notes)
     question = question.suited_to(records.schema)
+    if question.mode == "release" and records.unstated:
+        raise InputError(unstated_advice(records.unstated))
     prepared, about = records.prepared(question), {"molecules": True} if records.schema.molecules else {}
     if question.mode == "release":
         from comine.privacy.pooling import Alone
@@ -65,10 +69,17 @@ def mine(data: Any, **options: Any) -> Result:
 def load(path: Path, options: ReadOptions, cluster: str | None = None) -> tuple[Records, Notes]:
     """`path` is a file, a glob or a folder."""
     if cluster is None:
-        return read_all(path, options)
-    from comine.cluster.records import read_on_cluster
+        records, notes = read_all(path, options)
+    else:
+        from comine.cluster.records import read_on_cluster
 
-    return read_on_cluster(cluster, path, options)
+        records, notes = read_on_cluster(cluster, path, options)
+    return _with_unstated(records, notes), notes
+
+
+def _with_unstated(records: Any, notes: Notes) -> Records:
+    marked: Records = replace(records, unstated=notes.unstated) if notes.unstated else records
+    return marked
 
 
 def _remark(notes: Notes) -> None:

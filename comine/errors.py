@@ -78,6 +78,21 @@ _FAILURES = {
     Failure.FAILURE_POLICY_PEERS: (3, "refused: the data set's policy does not list the other site in `peers`"),
     Failure.FAILURE_POLICY_MODES: (3, "refused: the data set's policy does not list this mode in `modes`"),
     Failure.FAILURE_POLICY_COUNTS: (3, "refused: the data set's policy has `counts = false`"),
+    Failure.FAILURE_BUDGET_UNIT: (
+        3,
+        "refused: the site's budget is kept for records and this release is for persons, or the reverse",
+    ),
+    Failure.FAILURE_TOO_SMALL: (3, "refused: the data set has fewer records, or persons, than its floor"),
+    Failure.FAILURE_CERTAINTY: (
+        2,
+        "--min-confidence 1 cannot be shown under a floor, because a site hides whether a rule has a few "
+        "exceptions or none; ask for a lower confidence, such as 0.95",
+    ),
+    Failure.FAILURE_UNSTATED: (
+        2,
+        "no release can be made from this data set, because its records settled how it is read; "
+        "the operator must add it again with the options that `add` named",
+    ),
     Failure.FAILURE_SCHEMA: (2, "the two data sets differ in their kind or their columns"),
     Failure.FAILURE_NO_OVERLAP: (2, "the sites have no label in common; check that both code their data alike"),
     Failure.FAILURE_PATTERN_LIMIT: (
@@ -93,6 +108,8 @@ _FAILURES = {
     Failure.FAILURE_STOPPED: (4, "the site was stopped during the study"),
     Failure.FAILURE_CANCELLED: (4, "the study was cancelled"),
     Failure.FAILURE_DISK: (4, "the site cannot write to its disk"),
+    Failure.FAILURE_DAMAGED: (4, "a stored file at the site is damaged; its operator will find the remedy in the log"),
+    Failure.FAILURE_FROZEN: (4, "the process that ran the study at the site stopped responding"),
     Failure.FAILURE_MEMORY_LIMIT: (4, "the study passed the site's memory limit"),
     Failure.FAILURE_TIME_LIMIT: (4, "the study passed the site's time limit"),
 }

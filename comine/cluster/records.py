@@ -53,6 +53,7 @@ class ClusterRecords:
     public: Sequence[Any] = ()  # the fields of the schema
     columns: Sequence[str] = ()
     records: int = 0
+    unstated: Sequence[str] = ()
 
     def __len__(self) -> int:
         return self.records

@@ -116,6 +116,10 @@ class Records(Protocol):
     @property
     def schema(self) -> Schema: ...
 
+    @property
+    def unstated(self) -> Sequence[str]:
+        """The input options whose values were worked out from the records. A release needs there to be none."""
+
     def __len__(self) -> int: ...
 
     def prepared(self, options: Options) -> Prepared: ...

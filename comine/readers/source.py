@@ -34,6 +34,8 @@ class Notes:
     skipped: int = 0
     first_skipped: str = ""
     left_out: Counter[str] = field(default_factory=Counter)
+    # The options, such as `--date-order day-first`, that would state what the records had to settle.
+    unstated: list[str] = field(default_factory=list)
 
     @staticmethod
     def joined(parts: Sequence["Notes"]) -> "Notes":
@@ -42,6 +44,7 @@ class Notes:
             sum(part.skipped for part in parts),
             next((part.first_skipped for part in parts if part.skipped), ""),
             sum((part.left_out for part in parts), Counter()),
+            list(dict.fromkeys(option for part in parts for option in part.unstated)),
         )
 
     def lines(self) -> list[str]:

@@ -1,5 +1,6 @@
 """A study in plain words: what it asks, and what each role learns. docs/security.md is the full account."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from comine.study.options import Options
@@ -71,3 +72,12 @@ def who_learns(options: Options, *, alone: bool = False) -> dict[str, list[str]]
             "An analyst who also knows one site's counts can subtract them to get the other's."
         )
     return {"Each site": sites, "The analyst": analyst}
+
+
+def unstated_advice(unstated: Sequence[str]) -> str:
+    """Why a data set whose records settled these input options cannot be released."""
+    options = " ".join(unstated)
+    return (
+        f"a release needs the data read with {options}. Without that, the records settle how they are read, "
+        "so one record could change all the others"
+    )

@@ -44,6 +44,7 @@ class _StepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Step.ValueType],
     STEP_MASKED: _Step.ValueType  # 17
     STEP_NOISE_TREES: _Step.ValueType  # 18
     STEP_NOISY: _Step.ValueType  # 19
+    STEP_NONCE: _Step.ValueType  # 20
 
 class Step(_Step, metaclass=_StepEnumTypeWrapper):
     """The type of a protocol message. The receiver always knows which comes next, and its length or a bound on it."""
@@ -68,6 +69,7 @@ STEP_PAD_SEED: Step.ValueType  # 16
 STEP_MASKED: Step.ValueType  # 17
 STEP_NOISE_TREES: Step.ValueType  # 18
 STEP_NOISY: Step.ValueType  # 19
+STEP_NONCE: Step.ValueType  # 20
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
 @_typing.final

@@ -166,6 +166,12 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_POLICY_MODES: _Failure.ValueType  # 22
     FAILURE_POLICY_COUNTS: _Failure.ValueType  # 23
     FAILURE_BUDGET: _Failure.ValueType  # 24
+    FAILURE_TOO_SMALL: _Failure.ValueType  # 25
+    FAILURE_CERTAINTY: _Failure.ValueType  # 26
+    FAILURE_UNSTATED: _Failure.ValueType  # 27
+    FAILURE_BUDGET_UNIT: _Failure.ValueType  # 28
+    FAILURE_DAMAGED: _Failure.ValueType  # 29
+    FAILURE_FROZEN: _Failure.ValueType  # 30
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """All that a site says about a study that did not finish."""
@@ -195,6 +201,12 @@ FAILURE_POLICY_PEERS: Failure.ValueType  # 21
 FAILURE_POLICY_MODES: Failure.ValueType  # 22
 FAILURE_POLICY_COUNTS: Failure.ValueType  # 23
 FAILURE_BUDGET: Failure.ValueType  # 24
+FAILURE_TOO_SMALL: Failure.ValueType  # 25
+FAILURE_CERTAINTY: Failure.ValueType  # 26
+FAILURE_UNSTATED: Failure.ValueType  # 27
+FAILURE_BUDGET_UNIT: Failure.ValueType  # 28
+FAILURE_DAMAGED: Failure.ValueType  # 29
+FAILURE_FROZEN: Failure.ValueType  # 30
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final

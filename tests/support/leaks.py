@@ -47,3 +47,7 @@ def check_masked(view):
     for step in {step for step, _ in view.frames} - IN_CLEAR:
         # The last byte of a message of bits is padded with zeros.
         check_noise(b"".join(data[:-1] for each, data in view.frames if each == step))
+
+
+def is_balanced(bits):
+    return abs(np.mean(bits) - 0.5) < 3.5 / np.sqrt(np.size(bits))  # seven standard deviations

@@ -40,6 +40,7 @@ class Graphs:
     directed: bool | None = None
     people: Array | None = None
     molecules: bool = False
+    unstated: Sequence[str] = ()
 
     def __len__(self) -> int:
         return self.vertices.height

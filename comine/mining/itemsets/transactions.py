@@ -29,6 +29,7 @@ class Transactions:
     ids: Sequence[str] | Array
     columns: Sequence[str] = ()
     people: Array | None = None
+    unstated: Sequence[str] = ()
 
     def __len__(self) -> int:
         return self.rows.height
