@@ -1,25 +1,15 @@
-"""`@kernel` compiles a function with numba, releases the GIL while it runs, and caches it safely.
+"""`@kernel` compiles a function with numba, caches it, and releases the GIL while it runs."""
 
-numba's own cache needs a writable package folder, and it misses changes to a callee in another file. Ours is
-private to the user, and its name is a hash of the sources that a kernel can reach: the files of its
-folder, this file, ragged.py and limits.py.
-"""
-
-import functools
-import hashlib
 import logging
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 
-from comine import limits
-from comine.base import ragged
+from comine.base.kernel_cache import enable_caching
 from comine.base.ragged import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,35 +17,15 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS
-_SHARED_SOURCES = [Path(__file__), Path(ragged.__file__), Path(limits.__file__)]
 
-
-@functools.cache
-def _cache_folder(package: Path) -> str:
-    """A folder that only this user can write, or "" if there is none to be had."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in [*_SHARED_SOURCES, *sorted(package.glob("*.py"))]:
-        digest.update(path.read_bytes())
-    root = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "comine")
-    folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
-    try:
-        root.mkdir(0o700, parents=True, exist_ok=True)
-        status = root.stat()
-        if status.st_uid != os.getuid() or status.st_mode & 0o022:
-            return ""
-        folder.mkdir(exist_ok=True)
-    except OSError:
-        return ""
-    return str(folder) if os.access(folder, os.W_OK) else ""
+_ODD_MULTIPLIER = 0x2545F4914F6CDD1D  # that of the xorshift64* generator
+_LOW_31_BITS = 2**31 - 1
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=bool(folder), error_model="numpy", **options)(function))
-    finally:
-        numba.config.CACHE_DIR = usual
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    enable_caching(dispatcher, function)
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
@@ -68,6 +38,8 @@ def leaf(function: Function) -> Function:
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once."""
+
     announced = False
 
     def on_start(self, started: Any) -> None:
@@ -85,7 +57,9 @@ event.register("numba:compile", _FirstCompilation())
 def in_parallel(work: Callable[[Task], Answer], tasks: Iterable[Task]) -> list[Answer]:
     """Run kernels on all cores. An error or an interrupt does not wait for the remaining tasks."""
     tasks = list(tasks)
-    return [work(tasks[0])] if len(tasks) == 1 else _on_threads(work, tasks)
+    if len(tasks) == 1:
+        return [work(tasks[0])]
+    return _on_threads(work, tasks)
 
 
 def interruptible(work: Callable[[], Answer]) -> Answer:
@@ -104,7 +78,9 @@ def _on_threads(work: Callable[[Task], Answer], tasks: list[Task]) -> list[Answe
 @leaf
 def mix(value: int) -> int:
     """Scatter an integer over 31 bits, for hash tables. Not cryptographic."""
-    return int(((value ^ (value >> 29)) * 0x2545F4914F6CDD1D >> 32) & 0x7FFFFFFF)
+    folded = value ^ (value >> 29)
+    high_half = (folded * _ODD_MULTIPLIER) >> 32
+    return int(high_half & _LOW_31_BITS)
 
 
 @leaf
@@ -135,7 +111,8 @@ def sort_span(values: Array, start: int, stop: int) -> None:
         gap = 3 * gap + 1
     while gap:
         for index in range(start + gap, stop):
-            value, hole = values[index], index
+            value = values[index]
+            hole = index
             while hole - gap >= start and values[hole - gap] > value:
                 values[hole] = values[hole - gap]
                 hole -= gap
