@@ -9,20 +9,24 @@ from numpy.typing import DTypeLike
 
 from comine.base.ragged import Array
 
-_ZEROS = bytes(2**20)
+KEY_BYTES = 16
+
+_BLOCK_BYTES = 16
+_ZEROS = bytes(2**20)  # a keystream is their encryption
 
 
 def derive(purpose: str, *parts: bytes) -> bytes:
     """A 128-bit key for one purpose. Each part is prefixed with its length, so no two inputs collide."""
-    framed = (len(part).to_bytes(8, "big") + part for part in (b"comine v1", purpose.encode(), *parts))
-    return hashlib.sha256(b"".join(framed)).digest()[:16]
+    inputs = (b"comine v1", purpose.encode(), *parts)
+    framed = b"".join(len(part).to_bytes(8, "big") + part for part in inputs)
+    return hashlib.sha256(framed).digest()[:KEY_BYTES]
 
 
 class Keystream:
     """The pseudorandom bytes of one seed: AES in counter mode."""
 
     def __init__(self, seed: bytes) -> None:
-        self._aes = Cipher(algorithms.AES(seed), modes.CTR(bytes(16))).encryptor()
+        self._aes = Cipher(algorithms.AES(seed), modes.CTR(bytes(_BLOCK_BYTES))).encryptor()
 
     def fill(self, target: memoryview) -> None:
         zeros = memoryview(_ZEROS)
@@ -31,16 +35,17 @@ class Keystream:
 
     def array(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
         values = np.empty(shape, dtype)
-        self.fill(values.reshape(-1).view(np.uint8).data)
+        self.fill(_bytes_of(values))
         return values
 
 
 def random_array(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
-    return Keystream(secrets.token_bytes(16)).array(shape, dtype)
+    return Keystream(secrets.token_bytes(KEY_BYTES)).array(shape, dtype)
 
 
 def random_bits(count: int) -> Array:
-    return np.unpackbits(random_array(-(-count // 8), np.uint8), count=count)
+    whole_bytes = -(-count // 8)
+    return np.unpackbits(random_array(whole_bytes, np.uint8), count=count)
 
 
 def random_order(count: int) -> Array:
@@ -56,7 +61,7 @@ class Permutation:
 
     def __call__(self, blocks: Array) -> Array:
         image = np.empty((len(blocks) + 1, 2), np.uint64)  # update_into wants a spare block
-        self._aes.update_into(blocks.reshape(-1).view(np.uint8).data, image.reshape(-1).view(np.uint8).data)
+        self._aes.update_into(_bytes_of(blocks), _bytes_of(image))
         return image[:-1]
 
 
@@ -66,3 +71,8 @@ def tweaked_hash(permutation: Permutation, blocks: Array, tweaks: Array) -> Arra
     outer = permutation(inner ^ tweaks)
     outer ^= inner
     return outer
+
+
+def _bytes_of(values: Array) -> memoryview:
+    """The memory of a contiguous array, not a copy."""
+    return values.reshape(-1).view(np.uint8).data

@@ -1,6 +1,11 @@
+import math
+import threading
+from collections import Counter
+
 import numpy as np
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from harness import View
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from leaks import is_balanced
@@ -10,9 +15,10 @@ from comine.secure.alignment import align, align_on_ladder
 from comine.secure.cipher import CommutativeKey, to_points
 from comine.secure.curve import hash_to_curve
 from comine.secure.loopback import run_both
+from comine.secure.ot import ferret, half_trees, softspoken, transfers
 from comine.secure.ot.base import base_transfers
 from comine.secure.ot.transfers import KEY, Transfers
-from comine.secure.symmetric import Permutation, random_order, tweaked_hash
+from comine.secure.symmetric import Permutation, derive, random_order, tweaked_hash
 
 # RFC 9380, appendix J.4.1
 RFC_9380 = {
@@ -84,23 +90,114 @@ def test_base_transfers_give_the_chosen_key_only():
 @pytest.mark.parametrize("count", [1, 70_000, 2_600_000], ids=["one", "softspoken", "two rounds of ferret"])
 def test_random_transfers(count):
     def draw(channel):
-        transfers = Transfers(channel, b"test")
-        transfers.draw(*[5, 0][:: 1 if channel.is_a else -1], KEY)
-        return transfers.draw(count, count, np.uint64)
+        supply = Transfers(channel, b"test")
+        sending, receiving = (5, 0) if channel.is_a else (0, 5)  # so that the directions are out of step
+        supply.draw(sending, receiving, KEY)
+        return supply.draw(count, count, np.uint64)
 
     (a_offered, a_chosen), (b_offered, b_chosen) = run_both(draw)
     for offered, chosen in ((a_offered, b_chosen), (b_offered, a_chosen)):
         assert np.array_equal(chosen.keys, np.where(chosen.bits, offered.one, offered.zero))
         assert is_balanced(chosen.bits)
-        assert is_balanced(chosen.bits[1:] ^ chosen.bits[:-1]) if count > 1 else True
+        assert count == 1 or is_balanced(chosen.bits[1:] ^ chosen.bits[:-1])
         assert np.diff(np.sort(np.concatenate([*offered, offered.zero ^ offered.one]))).all()
+
+
+def test_guessing_noiseless_rows_within_part_of_the_secret_takes_over_2_to_the_128_tries():
+    """A share f of the secret holds all the picks of f^picks of the rows, and solving for it takes f·dimension rows."""
+    rows = ferret.TREES << half_trees.DEPTH
+    least_share = (ferret.DIMENSION / rows) ** (1 / (ferret.PICKS - 1))
+    bits_a_row = -math.log2(1 - ferret.TREES / rows)
+    assert least_share == pytest.approx(0.725, abs=0.002)
+    assert least_share * ferret.DIMENSION * bits_a_row > 128
+
+
+def test_a_round_of_ferret_has_one_noisy_leaf_in_each_of_2340_trees():
+    """With a secret whose choice bits are all 0, the receiver's bits are the noise itself."""
+    generator = np.random.default_rng(0)
+    lowest_bit = np.array([1, 0], np.uint64)
+    delta = generator.integers(2**64, size=2, dtype=np.uint64) | lowest_bit
+    sent = generator.integers(2**64, size=(ferret.SEED_TRANSFERS, 2), dtype=np.uint64) & ~lowest_bit
+    bits = generator.integers(2, size=(ferret.SEED_TRANSFERS, 1), dtype=np.uint64)
+    bits[: ferret.DIMENSION] = 0
+    seeds = softspoken.Tile(sent, sent ^ bits * delta)
+
+    a, b = run_both(lambda channel: list(ferret._Rounds(channel, b"test", delta).run(0, seeds)))
+    q = np.array([tile.sent for tile in a])
+    t = np.array([tile.received for tile in b])
+    noise = t[..., :1] & np.uint64(1)
+    assert np.array_equal(t, q ^ noise * delta)
+    by_tree = noise.reshape(-1, 2**10, half_trees.GROVE).sum(axis=1)
+    assert by_tree.ravel().tolist() == [1] * 2340
+
+
+def test_no_public_key_is_used_again_while_either_sites_nonce_is_fresh(monkeypatch):
+    """The same study runs again and again. One site, and then both, repeat their nonces."""
+    derived = set()
+    own = threading.local()
+
+    def recording(purpose, *parts):
+        derived.add((purpose, derive(purpose, *parts)))
+        return derive(purpose, *parts)
+
+    for module in (transfers, ferret):
+        monkeypatch.setattr(module, "derive", recording)
+    monkeypatch.setattr(transfers, "_SILENT_FROM", 0)
+
+    def keys_under(nonces):
+        def site(channel):
+            own.nonce = nonces[channel.is_a]
+            Transfers(channel, b"test").draw(softspoken.TILE, softspoken.TILE, np.uint8)
+
+        derived.clear()
+        run_both(site)
+        return set(derived)
+
+    monkeypatch.setattr(transfers, "random_array", lambda size, dtype: np.full(size, own.nonce, dtype))
+    first = keys_under([1, 2])
+    assert {purpose for purpose, _ in first} >= {"transfer hash", "half-tree", "parity matrix"}
+    assert keys_under([1, 2]) == first
+    assert keys_under([1, 3]).isdisjoint(first)
+    assert keys_under([3, 2]).isdisjoint(first)
+
+
+def test_each_site_opens_with_a_fresh_nonce():
+    def first_message(channel):
+        view = channel.carrier = View(channel.carrier)
+        Transfers(channel, b"test")
+        return view.frames[0]
+
+    messages = {*run_both(first_message), *run_both(first_message)}
+    assert [(step, len(data)) for step, data in messages] == [("STEP_NONCE", 16)] * 4
+
+
+def test_each_batch_of_each_direction_is_hashed_under_a_key_of_its_own(monkeypatch):
+    calls = []
+
+    def recording(permutation, blocks, tweaks):
+        assert len(np.unique(tweaks.view(KEY))) == len(blocks)
+        fingerprint = permutation(np.zeros((1, 2), np.uint64)).tobytes()
+        calls.append((fingerprint, len(blocks)))
+        return tweaked_hash(permutation, blocks, tweaks)
+
+    def site(channel):
+        supply = Transfers(channel, b"test")
+        for count in (7, 7, softspoken.TILE):
+            supply.draw(count, count, KEY)
+
+    monkeypatch.setattr(transfers, "tweaked_hash", recording)
+    run_both(site)
+    hashed = Counter(calls)
+    assert len({fingerprint for fingerprint, _ in hashed}) == len(hashed)
+    assert set(hashed.values()) == {3}  # the sender's two inputs, and the receiver's one
+    assert sorted(size for _, size in hashed) == [7] * 4 + [14] * 2 + [softspoken.TILE - 14] * 2
 
 
 def test_an_offer_opens_only_where_it_is_wanted():
     messages, wanted = np.arange(200, dtype=np.uint8).reshape(5, 40), np.array([1, 0, 0, 1, 1], bool)
 
     def site(channel):
-        transfers = Transfers(channel, b"test")
-        return transfers.offer(messages) if channel.is_a else transfers.accept(wanted, 40)
+        supply = Transfers(channel, b"test")
+        return supply.offer(messages) if channel.is_a else supply.accept(wanted, 40)
 
     assert np.array_equal(run_both(site)[1], messages[wanted])

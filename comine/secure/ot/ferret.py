@@ -1,11 +1,14 @@
-"""Silent correlated transfers (Ferret; Yang et al., 2020) on half-trees (Guo et al., 2023).
+"""Silent correlated transfers (Ferret; Yang et al., 2020).
 
 In: `SEED_TRANSFERS` correlated transfers in each direction. Out: as many more as are wanted, under the same Δ,
-at 0.09 bytes each. The receiver's bits are pseudorandom under learning parity with regular noise.
+at 0.17 bytes each. The receiver's bits are pseudorandom under learning parity with regular noise.
 
-A round spends a few transfers on trees. The two sites' leaves agree, but for one secret leaf in each tree that
-differs by Δ. Adding ten public random picks of the other seed transfers to every leaf hides where those lie.
-The first outputs of a round seed the next.
+A round spends a few of its seed transfers on trees. The two sites' leaves agree, but for one secret leaf in each tree
+that differs by Δ: the noise. The other seed transfers are the secret. Adding ten public random picks of the secret to
+every leaf hides where the noise lies. The first outputs of a round seed the next, and are used for nothing else.
+
+The picks are sparse, which helps an attacker. Enough leaves have all their picks within some 72.5% of the secret to
+solve for that part, if none of those leaves is noise. `TREES` makes the chance of that less than 2^-128.
 """
 
 from collections.abc import Iterator
@@ -16,126 +19,123 @@ import numpy as np
 from comine.base.kernel import kernel
 from comine.base.ragged import Array
 from comine.secure.channel import Channel
+from comine.secure.ot import half_trees
+from comine.secure.ot.half_trees import DEPTH, GROVE, GROVE_LEAVES
 from comine.secure.ot.softspoken import Tile
-from comine.secure.symmetric import Keystream, Permutation, derive, random_array
+from comine.secure.symmetric import KEY_BYTES, Keystream, Permutation, derive
 from comine.v1.peer_pb2 import Step
 
-# Noise weight, dimension, depth and row weight of a parameter set that emp-ot rates at about 128 bits.
-_TREES, _DIMENSION, _DEPTH, _PICKS = 1170, 2**17, 11, 10
-SEED_TRANSFERS = _DIMENSION + _TREES * _DEPTH
+TREES = 2340  # the weight of the noise
+DIMENSION = 2**17  # the length of the secret
+PICKS = 10  # the weight of a row of the public matrix
+SEED_TRANSFERS = DIMENSION + TREES * DEPTH
 
-# Trees grow a grove at a time, which fits the cache. Node j of tree i is row j * _GROVE + i.
-_GROVE = 18
-_GROVES = _TREES // _GROVE
-_LEAVES = _GROVE << _DEPTH
+_GROVES = TREES // GROVE
+_SEED_TILES = -(-SEED_TRANSFERS // GROVE_LEAVES)
+
+# A leaf's picks are cut from random words.
+_PICKS_A_WORD = 3
+_PICK_BITS = 64 // _PICKS_A_WORD
+_PICK_WORDS = -(-PICKS // _PICKS_A_WORD)
+
+_SECRET_WORDS = 4  # in a row of the secret: a block of each direction, so that one read serves both
+_CHOICE_BIT = np.uint64(1)  # in the first word of a block
+_HUGE_PAGE = 2**21
 
 
-def silent_tiles(channel: Channel, context: bytes, delta: Array, seeds: list[Tile]) -> Iterator[Tile]:
-    sent_leaves = np.empty((_GROVES, _LEAVES, 2), np.uint64)
-    received_leaves = np.empty((_LEAVES, 2), np.uint64)
-    secret = _page_aligned(32 * _DIMENSION).view(np.uint64).reshape(_DIMENSION, 4)
-    matrix = Keystream(derive("parity matrix", context))
+def silent_tiles(channel: Channel, context: bytes, delta: Array, seed_tiles: list[Tile]) -> Iterator[Tile]:
+    """An endless supply. The sites exchange one message for each round, so they must take tiles in step."""
+    rounds = _Rounds(channel, context, delta)
     for number in count():
-        sent, received = (np.concatenate(side)[:SEED_TRANSFERS] for side in zip(*seeds, strict=True))
-        secret[:, :2], secret[:, 2:] = sent[:_DIMENSION], received[:_DIMENSION]
-        masks, keys = (side[_DIMENSION:].reshape(_GROVES, _DEPTH, _GROVE, 2) for side in (sent, received))
-        own, peers = (
-            Permutation(derive("half-tree", context, bytes([sender_is_a]), number.to_bytes(8)))
-            for sender_is_a in (channel.is_a, not channel.is_a)
-        )
-        sums = np.array([_grow(own, delta, leaves) for leaves in sent_leaves])
-        peer_sums = channel.exchange(Step.STEP_NOISE_TREES, sums ^ masks) ^ keys
-        seeds = []
+        seeds, spare = _split_seeds(seed_tiles)
+        yield spare
+        tiles = rounds.run(number, seeds)
+        seed_tiles = [next(tiles) for _ in range(_SEED_TILES)]
+        yield from tiles
+
+
+def _split_seeds(tiles: list[Tile]) -> tuple[Tile, Tile]:
+    """The transfers that seed a round, and those that are left over."""
+    sent = np.concatenate([tile.sent for tile in tiles])
+    received = np.concatenate([tile.received for tile in tiles])
+    seeds = Tile(sent[:SEED_TRANSFERS], received[:SEED_TRANSFERS])
+    spare = Tile(sent[SEED_TRANSFERS:], received[SEED_TRANSFERS:])
+    return seeds, spare
+
+
+class _Rounds:
+    """The public matrix and the working space, which all rounds share. A round must end before the next begins."""
+
+    def __init__(self, channel: Channel, context: bytes, delta: Array) -> None:
+        self._channel = channel
+        self._context = context
+        self._delta = delta
+        self._matrix = Keystream(derive("parity matrix", context))
+        self._own_leaves = np.empty((_GROVES, GROVE_LEAVES, 2), np.uint64)
+        self._peer_leaves = np.empty((GROVE_LEAVES, 2), np.uint64)
+        self._secret = _page_aligned(DIMENSION * _SECRET_WORDS).reshape(DIMENSION, _SECRET_WORDS)
+
+    def run(self, number: int, seeds: Tile) -> Iterator[Tile]:
+        """A tile for each grove."""
+        self._secret[:, :2] = seeds.sent[:DIMENSION]
+        self._secret[:, 2:] = seeds.received[:DIMENSION]
+        masks = seeds.sent[DIMENSION:].reshape(_GROVES, DEPTH, GROVE, 2)
+        keys = seeds.received[DIMENSION:].reshape(_GROVES, DEPTH, GROVE, 2)
+        own_permutation = self._permutation(number, sender_is_a=self._channel.is_a)
+        peer_permutation = self._permutation(number, sender_is_a=not self._channel.is_a)
+
+        sums = np.array([half_trees.grow(own_permutation, self._delta, leaves) for leaves in self._own_leaves])
+        peer_sums = self._channel.exchange(Step.STEP_NOISE_TREES, sums ^ masks) ^ keys
+        known_sides = keys[..., 0] & _CHOICE_BIT
+
         for grove in range(_GROVES):
-            noise = _regrow(peers, peer_sums[grove], keys[grove, :, :, 0] & np.uint64(1), received_leaves)
-            tile = Tile(*_encode(sent_leaves[grove], received_leaves, secret, matrix.array((_LEAVES, 4), np.int64)))
-            tile.received[noise, 0] ^= np.uint64(1)
-            if len(seeds) * _LEAVES < SEED_TRANSFERS:
-                seeds.append(tile)
-            else:
-                yield tile
+            noise = half_trees.regrow(peer_permutation, peer_sums[grove], known_sides[grove], self._peer_leaves)
+            picks = self._matrix.array((GROVE_LEAVES, _PICK_WORDS), np.int64)
+            sent, received = _encode(self._own_leaves[grove], self._peer_leaves, self._secret, picks)
+            received[noise, 0] ^= _CHOICE_BIT
+            yield Tile(sent, received)
+
+    def _permutation(self, number: int, *, sender_is_a: bool) -> Permutation:
+        return Permutation(derive("half-tree", self._context, bytes([sender_is_a]), number.to_bytes(8)))
 
 
-def _page_aligned(size: int) -> Array:
-    """Bytes that start on a huge page, so that a random read touches one cache line and seldom misses the TLB."""
-    room = np.empty(size + 2**21, np.uint8)
-    start = -room.ctypes.data % 2**21
-    return room[start : start + size]
+def _page_aligned(words: int) -> Array:
+    """Words that start on a huge page, so that a random read touches one cache line and seldom misses the TLB."""
+    size = 8 * words
+    room = np.empty(size + _HUGE_PAGE, np.uint8)
+    start = -room.ctypes.data % _HUGE_PAGE
+    return room[start : start + size].view(np.uint64)
 
 
 def warm_up() -> None:
     """Load the kernels, which small studies never reach."""
-    leaves = np.zeros((_LEAVES, 2), np.uint64)
-    _next_level(Permutation(bytes(16)), leaves, 1)
-    _encode(leaves[:1], leaves[:1], np.zeros((1, 4), np.uint64), np.zeros((1, 4), np.int64))
-
-
-def _grow(permutation: Permutation, delta: Array, nodes: Array) -> list[Array]:
-    """Grow trees in which every level sums to Δ. Returns the sums of the left nodes on each level."""
-    first = random_array((_GROVE, 2), np.uint64)
-    nodes[:_GROVE], nodes[_GROVE : 2 * _GROVE] = first, first ^ delta
-    return [first, *(_next_level(permutation, nodes, level) for level in range(1, _DEPTH))]
-
-
-def _regrow(permutation: Permutation, sums: Array, known_sides: Array, nodes: Array) -> Array:
-    """Rebuild the peer's trees from one side's sum on each level. Returns the rows of the leaves that differ.
-
-    The one node on each level that cannot be rebuilt holds its true value plus Δ, so the level sums to 0.
-    """
-    path, left_sums = np.arange(_GROVE), np.zeros((_GROVE, 2), np.uint64)
-    nodes[: 2 * _GROVE] = 0
-    for level in range(_DEPTH):
-        if level:
-            left_sums = _next_level(permutation, nodes, level)
-        error, half = left_sums ^ sums[level], _GROVE << level
-        nodes[path] ^= error
-        nodes[path + half] ^= error
-        path += half * (known_sides[level] == 0)
-    return path
-
-
-def _next_level(permutation: Permutation, nodes: Array, level: int) -> Array:
-    """The children of x are H(x) and x ⊕ H(x), where H(x) = π(σ(x)) ⊕ σ(x)."""
-    twisted = _orthomorphism(nodes[: _GROVE << level])
-    return _branch(nodes.reshape(-1, 2 * _GROVE), twisted.ravel(), permutation(twisted).ravel()).reshape(_GROVE, 2)
-
-
-@kernel
-def _orthomorphism(blocks: Array) -> Array:
-    """σ(a, b) = (a ⊕ b, a)."""
-    image = np.empty_like(blocks)
-    source, target = blocks.ravel(), image.ravel()
-    for index in range(len(blocks)):
-        target[2 * index] = source[2 * index] ^ source[2 * index + 1]
-        target[2 * index + 1] = source[2 * index]
-    return image
-
-
-@kernel
-def _branch(nodes: Array, twisted: Array, permuted: Array) -> Array:
-    """Put left children in their parents' places and right ones after them. Returns the sums of the left."""
-    width = 2 * _GROVE
-    parents = len(twisted) // width
-    sums = np.zeros(width, np.uint64)
-    for node in range(parents):
-        for word in range(width):
-            left = twisted[node * width + word] ^ permuted[node * width + word]
-            nodes[parents + node, word] = nodes[node, word] ^ left
-            nodes[node, word] = left
-            sums[word] ^= left
-    return sums
+    leaves = np.empty((GROVE_LEAVES, 2), np.uint64)
+    half_trees.grow(Permutation(bytes(KEY_BYTES)), np.zeros(2, np.uint64), leaves)
+    secret = np.zeros((1, _SECRET_WORDS), np.uint64)
+    picks = np.zeros((1, _PICK_WORDS), np.int64)
+    _encode(leaves[:1], leaves[:1], secret, picks)
 
 
 @kernel
 def _encode(sent_leaves: Array, received_leaves: Array, secret: Array, picks: Array) -> tuple[Array, Array]:
-    """Clear each leaf's lowest bit and add its picks. One read of `secret` serves both directions."""
-    sent, received = np.empty_like(sent_leaves), np.empty_like(received_leaves)
-    flat = secret.ravel()
+    """Clear each leaf's choice bit and add its picks. Both sites add the same picks, so t ⊕ q stays 0 or Δ."""
+    sent = np.empty_like(sent_leaves)
+    received = np.empty_like(received_leaves)
+    words = secret.ravel()
     for leaf in range(len(sent)):
-        a, b = sent_leaves[leaf, 0] & ~np.uint64(1), sent_leaves[leaf, 1]
-        c, d = received_leaves[leaf, 0] & ~np.uint64(1), received_leaves[leaf, 1]
-        for pick in range(_PICKS):
-            at = 4 * ((picks[leaf, pick // 3] >> (21 * (pick % 3))) & (_DIMENSION - 1))
-            a, b, c, d = a ^ flat[at], b ^ flat[at + 1], c ^ flat[at + 2], d ^ flat[at + 3]
-        sent[leaf, 0], sent[leaf, 1], received[leaf, 0], received[leaf, 1] = a, b, c, d
+        sent_low = sent_leaves[leaf, 0] & ~_CHOICE_BIT
+        sent_high = sent_leaves[leaf, 1]
+        received_low = received_leaves[leaf, 0] & ~_CHOICE_BIT
+        received_high = received_leaves[leaf, 1]
+        for pick in range(PICKS):
+            random_bits = picks[leaf, pick // _PICKS_A_WORD] >> (_PICK_BITS * (pick % _PICKS_A_WORD))
+            row = _SECRET_WORDS * (random_bits & (DIMENSION - 1))
+            sent_low ^= words[row]
+            sent_high ^= words[row + 1]
+            received_low ^= words[row + 2]
+            received_high ^= words[row + 3]
+        sent[leaf, 0] = sent_low
+        sent[leaf, 1] = sent_high
+        received[leaf, 0] = received_low
+        received[leaf, 1] = received_high
     return sent, received

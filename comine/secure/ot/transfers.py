@@ -1,8 +1,13 @@
 """A study's supply of random oblivious transfers, in both directions.
 
 Out: the sender has two random keys for each transfer, and the receiver a random bit and the key that it picks.
-The keys are H(q, i) and H(q ⊕ Δ, i) for correlated transfers, and the tweak i is never used twice in a study.
 Both sites must make matching calls in the same order.
+
+The keys are H(q, i) and H(q ⊕ Δ, i) for correlated transfers, where i is the place in a batch. Each batch of each
+direction has a hash H of its own, so no hash sees a tweak twice, or more than `TILE` transfers.
+
+The public keys of all hashes, and Ferret's matrix, follow from the study and a fresh nonce from each site. So nobody
+can attack them in advance, and a study that runs twice uses none of them twice.
 """
 
 from collections import deque
@@ -16,11 +21,12 @@ from comine.base.ragged import Array
 from comine.secure.channel import Channel
 from comine.secure.ot.ferret import SEED_TRANSFERS, silent_tiles
 from comine.secure.ot.softspoken import TILE, SoftSpoken, Tile
-from comine.secure.symmetric import Keystream, Permutation, derive, tweaked_hash
+from comine.secure.symmetric import Keystream, Permutation, derive, random_array, tweaked_hash
 from comine.v1.peer_pb2 import Step
 
 KEY = np.dtype("V16")
 
+_NONCE_BYTES = 16
 # A study that needs no more transfers than this is done before Ferret would have paid for its start.
 _SILENT_FROM = 10 * TILE
 
@@ -38,32 +44,34 @@ class Chosen(NamedTuple):
 class _Direction:
     """The unused correlated transfers of one direction."""
 
-    def __init__(self, context: bytes, sender_is_a: bool) -> None:
-        self.permutation = Permutation(derive("transfer hash", context, bytes([sender_is_a])))
+    def __init__(self, context: bytes, *, sender_is_a: bool) -> None:
         self.blocks: deque[Array] = deque()
-        self._tweaks = np.stack([np.zeros(TILE, np.uint64), np.arange(TILE, dtype=np.uint64)], axis=1)
-        self._serial = 0
+        self._context = context
+        self._sender = bytes([sender_is_a])
+        self._batches = 0
 
-    def take(self, most: int) -> tuple[Array, Array]:
-        """Up to `most` blocks, with fresh tweaks: the number of this call, and a position."""
+    def take(self, most: int) -> tuple[Array, Permutation]:
+        """A batch of up to `most` blocks, and the permutation of its hash."""
         blocks = self.blocks.popleft()
         if len(blocks) > most:
             self.blocks.appendleft(blocks[most:])
-        tweaks = self._tweaks[: min(most, len(blocks))]
-        self._serial += 1
-        tweaks[:, 0] = self._serial
-        return blocks[:most], tweaks
+        self._batches += 1
+        key = derive("transfer hash", self._context, self._sender, self._batches.to_bytes(8))
+        return blocks[:most], Permutation(key)
 
 
 class Transfers:
     def __init__(self, channel: Channel, context: bytes) -> None:
         self.channel = channel
-        self._context = context
-        self._softspoken = SoftSpoken(channel, context)
-        self._deltas = np.tile(self._softspoken.delta, (TILE, 1))
+        self._context = _with_nonces(channel, context)
+        self._softspoken = SoftSpoken(channel, self._context)
         self._silent: Iterator[Tile] | None = None
-        self._made = 0
-        self._sending, self._receiving = _Direction(context, channel.is_a), _Direction(context, not channel.is_a)
+        self._demand = 0  # until Ferret starts
+        self._sending = _Direction(self._context, sender_is_a=channel.is_a)
+        self._receiving = _Direction(self._context, sender_is_a=not channel.is_a)
+        self._deltas = np.tile(self._softspoken.delta, (TILE, 1))  # NumPy is slow to broadcast rows of two words
+        self._tweaks = np.zeros((TILE, 2), np.uint64)
+        self._tweaks[:, 0] = np.arange(TILE)
 
     def draw(self, sending: int, receiving: int, dtype: DTypeLike) -> tuple[Offered, Chosen]:
         """So many transfers in each direction, with keys cut to `dtype`."""
@@ -72,29 +80,44 @@ class Transfers:
         sent = received = 0
         while sent < sending or received < receiving:
             if sent < sending and self._sending.blocks:
-                blocks, tweaks = self._sending.take(sending - sent)
-                for keys, inputs in zip(offered, (blocks, blocks ^ self._deltas[: len(blocks)]), strict=True):
-                    _store(keys[sent:], tweaked_hash(self._sending.permutation, inputs, tweaks))
-                sent += len(blocks)
+                sent += self._offer_batch(offered.zero[sent:], offered.one[sent:])
             elif received < receiving and self._receiving.blocks:
-                blocks, tweaks = self._receiving.take(receiving - received)
-                _store(chosen.keys[received:], tweaked_hash(self._receiving.permutation, blocks, tweaks))
-                _store(chosen.bits[received:], blocks)
-                received += len(blocks)
+                received += self._choose_batch(chosen.bits[received:], chosen.keys[received:])
             else:
-                for tile in self._more(max(sending - sent, receiving - received)):
-                    self._sending.blocks.append(tile.sent)
-                    self._receiving.blocks.append(tile.received)
-        np.bitwise_and(chosen.bits, 1, out=chosen.bits)
+                self._refill(max(sending - sent, receiving - received))
         return offered, chosen
 
-    def _more(self, shortfall: int) -> list[Tile]:
+    def _offer_batch(self, zero: Array, one: Array) -> int:
+        """Fill the start of both arrays of keys. Returns how far."""
+        blocks, permutation = self._sending.take(len(zero))
+        size = len(blocks)
+        tweaks = self._tweaks[:size]
+        zero[:size] = _lowest(tweaked_hash(permutation, blocks, tweaks), zero.dtype)
+        one[:size] = _lowest(tweaked_hash(permutation, blocks ^ self._deltas[:size], tweaks), one.dtype)
+        return size
+
+    def _choose_batch(self, bits: Array, keys: Array) -> int:
+        """Fill the start of `bits` and `keys`. Returns how far."""
+        blocks, permutation = self._receiving.take(len(keys))
+        size = len(blocks)
+        keys[:size] = _lowest(tweaked_hash(permutation, blocks, self._tweaks[:size]), keys.dtype)
+        bits[:size] = _lowest(blocks, bits.dtype)
+        bits[:size] &= 1
+        return size
+
+    def _refill(self, shortfall: int) -> None:
+        for tile in self._next_tiles(shortfall):
+            self._sending.blocks.append(tile.sent)
+            self._receiving.blocks.append(tile.received)
+
+    def _next_tiles(self, shortfall: int) -> list[Tile]:
+        """From SoftSpoken while the study is small, and from Ferret ever after."""
         if self._silent is None:
-            tiles = -(-shortfall // TILE)
-            self._made += tiles * TILE
-            if self._made <= _SILENT_FROM:
+            tiles = _tiles_for(shortfall)
+            self._demand += tiles * TILE
+            if self._demand <= _SILENT_FROM:
                 return self._softspoken.extend(tiles)
-            seeds = self._softspoken.extend(-(-SEED_TRANSFERS // TILE))
+            seeds = self._softspoken.extend(_tiles_for(SEED_TRANSFERS))
             self._silent = silent_tiles(self.channel, self._context, self._softspoken.delta, seeds)
         return [next(self._silent)]
 
@@ -102,22 +125,36 @@ class Transfers:
         """Offer rows of bytes, without learning which of them the peer takes."""
         offered, _ = self.draw(len(messages), 0, KEY)
         flips = self.channel.receive_bits(Step.STEP_INDEX, len(messages))
-        pads = _stretch(np.where(flips, offered.zero, offered.one), messages.shape[1])
-        self.channel.send(Step.STEP_SEALED, messages ^ pads)
+        sealing_keys = np.where(flips, offered.zero, offered.one)  # the peer's own key, just where it wants the row
+        self.channel.send(Step.STEP_SEALED, messages ^ _pads(sealing_keys, messages.shape[1]))
 
     def accept(self, wanted: Array, width: int) -> Array:
         """The rows of the peer's offer that are `wanted`. The others stay sealed."""
         _, chosen = self.draw(0, len(wanted), KEY)
         self.channel.send_bits(Step.STEP_INDEX, chosen.bits ^ wanted)
         sealed = self.channel.receive(Step.STEP_SEALED, (len(wanted), width))
-        opened: Array = sealed[wanted] ^ _stretch(chosen.keys[wanted], width)
+        opened: Array = sealed[wanted] ^ _pads(chosen.keys[wanted], width)
         return opened
 
 
-def _store(target: Array, blocks: Array) -> None:
-    """Write the lowest bytes of each block."""
-    target[: len(blocks)] = blocks.view(target.dtype)[:, 0]
+def _with_nonces(channel: Channel, context: bytes) -> bytes:
+    """A context that both sites share, and that is new as long as either site's nonce is."""
+    own = random_array(_NONCE_BYTES, np.uint8)
+    peers = channel.exchange(Step.STEP_NONCE, own)
+    from_a, from_b = (own, peers) if channel.is_a else (peers, own)
+    return derive("transfer context", context, from_a.tobytes(), from_b.tobytes())
 
 
-def _stretch(keys: Array, width: int) -> Array:
-    return np.array([Keystream(key.tobytes()).array(width, np.uint8) for key in keys], np.uint8).reshape(-1, width)
+def _tiles_for(transfers: int) -> int:
+    return -(-transfers // TILE)
+
+
+def _lowest(blocks: Array, dtype: DTypeLike) -> Array:
+    """The lowest bytes of each block."""
+    return blocks.view(dtype)[:, 0]
+
+
+def _pads(keys: Array, width: int) -> Array:
+    """A row of `width` pseudorandom bytes for each key."""
+    rows = [Keystream(key.tobytes()).array(width, np.uint8) for key in keys]
+    return np.array(rows, np.uint8).reshape(-1, width)
