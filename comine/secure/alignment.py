@@ -22,17 +22,20 @@ from comine.base.ragged import Array
 from comine.errors import ProtocolError
 from comine.limits import MAX_KEYS
 from comine.secure.channel import Channel
-from comine.secure.cipher import POINT_BYTES, CommutativeKey, to_points
+from comine.secure.cipher import CommutativeKey, to_points
+from comine.secure.curve import POINT_BYTES
 from comine.secure.symmetric import random_order
 from comine.v1.peer_pb2 import Step
 
-LADDER = [size for power in range(4, 16) if (size := 4**power) <= MAX_KEYS]
+# The sizes that a list of private length is padded to: 256, 1,024, 4,096 and so on.
+LADDER = [4**power for power in range(4, 16) if 4**power <= MAX_KEYS]
+_DUMMY_BYTES = 16
 
 
 class Alignment(NamedTuple):
-    places: Array
-    size: int
-    overlap: int
+    places: Array  # of this site's keys, in the aligned list
+    size: int  # of the aligned list, with both sites' dummies
+    overlap: int  # how many keys both sites have
 
     def spread(self, values: Array) -> Array:
         """This site's values along the aligned list, with 0 for the keys that it lacks."""
@@ -51,37 +54,69 @@ def align_on_ladder(channel: Channel, keys: Sequence[bytes]) -> Alignment:
 
 
 def align(channel: Channel, keys: Sequence[bytes], size: int, peer_size: int) -> Alignment:
-    first, second = CommutativeKey(), CommutativeKey()
-    padded = [b"key:" + key for key in keys] + [b"dummy:" + secrets.token_bytes(16) for _ in range(size - len(keys))]
+    """`size` and `peer_size` are the lengths of the padded lists, which both sites know."""
+    first = CommutativeKey()
+    second = CommutativeKey()
     order = random_order(size)
-    _send(channel, Step.STEP_ENCRYPTED, first.encrypt(to_points(padded[index] for index in order)))
-    theirs = first.encrypt(_receive(channel, Step.STEP_ENCRYPTED, peer_size, peer_size))
+    padded = _padded(keys, size)
+    points = to_points(padded[index] for index in order)
+
+    # Step 1
+    _send(channel, Step.STEP_ENCRYPTED, first.encrypt(points))
+    theirs = first.encrypt(_receive(channel, Step.STEP_ENCRYPTED, peer_size))
+
+    # Step 2
     _send(channel, Step.STEP_PSEUDONYMS, second.encrypt(theirs))
-    mine = _receive(channel, Step.STEP_PSEUDONYMS, size, size)
+    returned = _receive(channel, Step.STEP_PSEUDONYMS, size)
+
+    # Step 3. Each site adds the last key to its own points while the other is at work.
     if channel.is_a:
-        only_a, only_b = _differences(_receive(channel, Step.STEP_SHUFFLED, size, size), theirs)
-        _send(channel, Step.STEP_MISSING, only_b)
-        _send(channel, Step.STEP_MISSING, _shuffled(second.encrypt(only_a)))
-        mine = second.encrypt(mine)
-        missing = _receive(channel, Step.STEP_MISSING, len(only_b), len(only_b))
+        lacking = _send_differences(channel, second, theirs, size)
+        mine = second.encrypt(returned)
+        missing = _receive(channel, Step.STEP_MISSING, lacking)
     else:
         _send(channel, Step.STEP_SHUFFLED, _shuffled(theirs))
-        mine = second.encrypt(mine)
-        only_b = second.encrypt(_receive(channel, Step.STEP_MISSING, size - min(size, peer_size), size))
-        lacking = peer_size - (size - len(only_b))
-        missing = _receive(channel, Step.STEP_MISSING, lacking, lacking)
-        _send(channel, Step.STEP_MISSING, _shuffled(only_b))
-    place = {pseudonym: index for index, pseudonym in enumerate(sorted(mine + second.encrypt(missing)))}
-    if len(place) != size + len(missing):
+        mine = second.encrypt(returned)
+        missing = _answer_differences(channel, second, size, peer_size)
+
+    union = sorted(mine + second.encrypt(missing))
+    place_of = {pseudonym: place for place, pseudonym in enumerate(union)}
+    if len(place_of) != len(union):
         raise ProtocolError("a repeated pseudonym")
     places = np.empty(size, np.int64)
-    places[order] = [place[pseudonym] for pseudonym in mine]
-    return Alignment(places[: len(keys)], len(place), peer_size - len(missing))
+    places[order] = [place_of[pseudonym] for pseudonym in mine]
+    return Alignment(places[: len(keys)], size=len(union), overlap=peer_size - len(missing))
 
 
-def _differences(left: list[bytes], right: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+def _padded(keys: Sequence[bytes], size: int) -> list[bytes]:
+    """The keys, and then dummies that match nothing."""
+    dummies = [b"dummy:" + secrets.token_bytes(_DUMMY_BYTES) for _ in range(size - len(keys))]
+    return [b"key:" + key for key in keys] + dummies
+
+
+def _send_differences(channel: Channel, second: CommutativeKey, of_b: list[bytes], size: int) -> int:
+    """A's part of step 3. Returns how many of B's points A lacks."""
+    of_a = _receive(channel, Step.STEP_SHUFFLED, size)
+    only_a = _difference(of_a, of_b)
+    only_b = _difference(of_b, of_a)
+    _send(channel, Step.STEP_MISSING, only_b)
+    _send(channel, Step.STEP_MISSING, _shuffled(second.encrypt(only_a)))
+    return len(only_b)
+
+
+def _answer_differences(channel: Channel, second: CommutativeKey, size: int, peer_size: int) -> list[bytes]:
+    """B's part of step 3. Returns the points that B lacks, under all keys but its own second one."""
+    greatest_overlap = min(size, peer_size)
+    only_b = second.encrypt(_receive_between(channel, Step.STEP_MISSING, size - greatest_overlap, size))
+    overlap = size - len(only_b)
+    only_a = _receive(channel, Step.STEP_MISSING, peer_size - overlap)
+    _send(channel, Step.STEP_MISSING, _shuffled(only_b))
+    return only_a
+
+
+def _difference(points: list[bytes], others: list[bytes]) -> list[bytes]:
     """Sorted, so that the order says nothing about the order in which the points came."""
-    return sorted(set(left) - set(right)), sorted(set(right) - set(left))
+    return sorted(set(points).difference(others))
 
 
 def _shuffled(points: list[bytes]) -> list[bytes]:
@@ -92,7 +127,11 @@ def _send(channel: Channel, step: Step.ValueType, points: list[bytes]) -> None:
     channel.send(step, b"".join(points))
 
 
-def _receive(channel: Channel, step: Step.ValueType, least: int, most: int) -> list[bytes]:
+def _receive(channel: Channel, step: Step.ValueType, count: int) -> list[bytes]:
+    return _receive_between(channel, step, count, count)
+
+
+def _receive_between(channel: Channel, step: Step.ValueType, least: int, most: int) -> list[bytes]:
     data = bytes(channel.receive_at_most(step, most * POINT_BYTES))
     if len(data) % POINT_BYTES or len(data) < least * POINT_BYTES:
         raise ProtocolError(f"{Step.Name(step)} is cut short")
