@@ -23,10 +23,161 @@ from comine.privacy import linf
 dp.enable_features("contrib")
 
 _BLOCK = 512  # entries of one L∞ draw. Its spread grows in step with its length, so blocks lose nothing.
+_LEAST_RHO_STEPS = 1000  # ρ is from this many steps of a power of ten to ten times as many
+
+_SCALE_ROOM = 1 + 2**-40  # so that OpenDP's ρ, which it rounds up, stays within the price
+# `select` sets its bar for this fraction of δ. That, and not OpenDP's map, is what keeps it within δ: see `_bar`.
+_BAR_DELTA = 1 / 4
 
 
 class OverspendError(RuntimeError):
     """A mechanism asked for more than its budget, which is a bug. Nothing was drawn."""
+
+
+class Noise:
+    """One site's budget for one release. Prices are shares of the total. Half of δ is set aside if `selects`."""
+
+    def __init__(self, epsilon: Fraction, delta: Fraction, reach: int, *, selects: bool) -> None:
+        self.pure = delta == 0
+        self.reach = reach
+        self._selection_delta = delta / 2 if selects else Fraction(0)
+        self.total = epsilon if self.pure else rho_for(epsilon, delta - self._selection_delta)
+        self._left = Fraction(1)
+
+    @property
+    def left(self) -> Fraction:
+        return self._left
+
+    def _charge(self, share: Fraction) -> Fraction:
+        """Spend a share. Returns its price, in ε if pure, or else in ρ."""
+        if not isinstance(share, Fraction) or not 0 < share <= self._left:
+            raise OverspendError
+        self._left -= share
+        return share * self.total
+
+    def _laplace_scale(self, bound: int, epsilon: Fraction) -> Fraction:
+        """Laplace noise of scale Δ1/ε costs ε."""
+        return bound * self.reach / epsilon
+
+    def _gaussian_variance(self, squared_bound: int, rho: Fraction) -> Fraction:
+        """Gaussian noise of variance Δ2²/2ρ costs ρ."""
+        return squared_bound * self.reach**2 / (2 * rho)
+
+    def norm_bounded(self, values: Array, bound: int, share: Fraction) -> Array:
+        """For values that a record moves by at most `bound` in ℓ1 if pure, or else in squared ℓ2."""
+        price = self._charge(share)
+        if self.pure:
+            measurement = _laplace(_above(self._laplace_scale(bound, price)))
+        else:
+            measurement = _gaussian(_root_above(self._gaussian_variance(bound, price)))
+        return np.array(measurement(values.tolist()), np.int64)
+
+    def norm_bounded_variance(self, bound: int, share: Fraction) -> float:
+        price = share * self.total
+        if self.pure:
+            return float(2 * self._laplace_scale(bound, price) ** 2)
+        return float(self._gaussian_variance(bound, price))
+
+    def each_bounded(self, values: Array, share: Fraction) -> Array:
+        """For values that a record moves by at most 1 each.
+
+        If pure, a shift of ‖d‖∞ <= 1 changes q^‖z‖∞ by a factor of at most 1/q <= e^ε.
+        """
+        if not self.pure:
+            return self.norm_bounded(values, len(values), share)
+        epsilon_an_entry = self._charge(share) / (self.reach * len(values))
+        noisy = []
+        for block in np.array_split(values, _blocks(len(values))):
+            ratio = linf.ratio_for(epsilon_an_entry * len(block))
+            noisy.append(block + linf.sample(len(block), ratio))
+        return np.concatenate(noisy)
+
+    def each_bounded_variance(self, size: int, share: Fraction) -> float:
+        independent = self.norm_bounded_variance(size, share)
+        if not self.pure:
+            return independent
+        block = size / _blocks(size)
+        return independent * (block + 1) * (block + 2) / (6 * block * block)
+
+    def for_maximum(self, scores: Array, share: Fraction) -> Array:
+        """Noisy scores, of which nothing but the place of the greatest may be shown. Pure budgets only.
+
+        A record moves every score the same way by at most 1, so report-noisy-max with Laplace noise of scale 1/ε
+        costs ε (Dwork and Roth, 2014, claim 3.9).
+        """
+        if not self.pure:
+            raise OverspendError
+        return self.norm_bounded(scores, 1, share)
+
+    def select(self, weights: Mapping[str, int], unit: int, share: Fraction) -> tuple[dict[str, int], int]:
+        """The keys whose noisy weight reaches a bar, and the bar. Can be called once.
+
+        A record gives whole weights, of ℓ2 norm at most `unit`, and so to at most unit² keys. The bar is so high
+        that any key which one person alone holds shows with a probability within the δ that was set aside.
+        """
+        delta = self._selection_delta
+        if not delta:
+            raise OverspendError
+        self._selection_delta = Fraction(0)
+        price = self._charge(share)
+
+        most_keys = unit**2 * self.reach
+        most_weight = unit * self.reach  # of one key, and also of them all in ℓ2
+        scale = _root_above(self._gaussian_variance(unit**2, price)) * _SCALE_ROOM
+        bar = _bar(scale, most_keys, most_weight, delta)
+        measurement = _gaussian_threshold(scale, bar)
+        rho, _ = measurement.map((most_keys, most_weight, most_weight))
+        if Fraction(rho) > price:
+            raise OverspendError
+
+        held = [key for key, weight in weights.items() if weight > 0]
+        numbered = {str(number): weights[key] for number, key in enumerate(held)}  # OpenDP's text ends at a NUL
+        noisy = measurement(numbered)
+        return {held[int(number)]: weight for number, weight in noisy.items() if weight > 0}, bar
+
+
+def _bar(scale: float, keys: int, weight: int, delta: Fraction) -> int:
+    """A bar that any of `keys` keys of `weight` reaches with probability at most `delta`, under noise of `scale`.
+
+    OpenDP 0.16's map cannot vouch for this. Its mechanism shows a key that lands exactly on the bar, but its δ counts
+    only those above (https://github.com/opendp/opendp/issues/2922). The factor `_BAR_DELTA` covers that one step,
+    and the check here makes sure of it: a discrete Gaussian reaches m with no more probability than a continuous
+    one passes m − 1 (Canonne, Kamath and Steinke, 2020, proposition 25).
+    """
+    deviations = -NormalDist().inv_cdf(float(delta) * _BAR_DELTA / keys)
+    gap = math.ceil(scale * deviations)
+    chance_a_key = math.erfc((gap - 1) / (scale * math.sqrt(2))) / 2
+    if keys * chance_a_key > delta:
+        raise OverspendError
+    return weight + gap
+
+
+@functools.cache
+def rho_for(epsilon: Fraction, delta: Fraction) -> Fraction:
+    """A ρ, of four digits, under which OpenDP's conversion gives at most (ε, δ)."""
+    converted: Any = dp.c.make_zCDP_to_approxDP(_gaussian(1.0))
+    delta_below = math.nextafter(float(delta), 0)
+
+    def suffices(rho: Fraction) -> bool:
+        profile = converted.map(_root_above(2 * rho))  # the sensitivity at which noise of scale 1 costs ρ
+        return bool(Fraction(profile.epsilon(delta_below)) <= epsilon)
+
+    step = Fraction(1)
+    while not suffices(_LEAST_RHO_STEPS * step):
+        step /= 10
+    enough = _LEAST_RHO_STEPS
+    too_many = 10 * _LEAST_RHO_STEPS
+    while too_many - enough > 1:
+        middle = (enough + too_many) // 2
+        if suffices(middle * step):
+            enough = middle
+        else:
+            too_many = middle
+    return enough * step
+
+
+def _blocks(size: int) -> int:
+    return -(-size // _BLOCK)
 
 
 def _above(value: Fraction) -> float:
@@ -37,113 +188,15 @@ def _root_above(value: Fraction) -> float:
     return math.nextafter(math.sqrt(_above(value)), math.inf)
 
 
+def _laplace(scale: float) -> Any:
+    return dp.m.make_laplace(dp.vector_domain(dp.atom_domain(T="i64")), dp.l1_distance(T="i64"), scale)
+
+
 def _gaussian(scale: float) -> Any:
     return dp.m.make_gaussian(dp.vector_domain(dp.atom_domain(T="i64")), dp.l2_distance(T="f64"), scale)
 
 
-@functools.cache
-def rho_for(epsilon: Fraction, delta: Fraction) -> Fraction:
-    """A ρ, of four digits, under which OpenDP's conversion gives at most (ε, δ)."""
-
-    def suffices(rho: Fraction) -> bool:
-        converted: Any = dp.c.make_zCDP_to_approxDP(_gaussian(1.0))
-        profile = converted.map(_root_above(2 * rho))
-        return bool(Fraction(profile.epsilon(math.nextafter(float(delta), 0))) <= epsilon)
-
-    step = Fraction(1)
-    while not suffices(1000 * step):
-        step /= 10
-    low, high = 1000, 10_000
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if suffices(middle * step) else (low, middle)
-    return low * step
-
-
-class Noise:
-    """One site's budget for one release. Prices are shares of the total. Half of δ is set aside if `selects`."""
-
-    def __init__(self, epsilon: Fraction, delta: Fraction, reach: int, *, selects: bool) -> None:
-        self.pure, self.reach = delta == 0, reach
-        self._selection_delta = delta / 2 * selects
-        self.total = epsilon if self.pure else rho_for(epsilon, delta - self._selection_delta)
-        self._left = Fraction(1)
-
-    @property
-    def left(self) -> Fraction:
-        return self._left
-
-    def _charge(self, share: Fraction) -> Fraction:
-        if not isinstance(share, Fraction) or not 0 < share <= self._left:
-            raise OverspendError
-        self._left -= share
-        return share * self.total
-
-    def norm_bounded(self, values: Array, bound: int, share: Fraction) -> Array:
-        """For values that a record moves by at most `bound` in ℓ1 if pure, or else in squared ℓ2.
-
-        Laplace noise of scale Δ1/ε costs ε, and Gaussian noise of variance Δ2²/2ρ costs ρ.
-        """
-        price = self._charge(share)
-        if self.pure:
-            return _laplace(values, bound * self.reach / price)
-        return np.array(_gaussian(_root_above(bound * self.reach**2 / (2 * price)))(values.tolist()), np.int64)
-
-    def norm_bounded_variance(self, bound: int, share: Fraction) -> float:
-        price = share * self.total
-        return float(2 * (bound * self.reach / price) ** 2 if self.pure else bound * self.reach**2 / (2 * price))
-
-    def each_bounded(self, values: Array, share: Fraction) -> Array:
-        """For values that a record moves by at most 1 each.
-
-        If pure, a shift of ‖d‖∞ <= 1 changes q^‖z‖∞ by a factor of at most 1/q <= e^ε.
-        """
-        if not self.pure:
-            return self.norm_bounded(values, len(values), share)
-        price = self._charge(share) / (self.reach * len(values))
-        blocks = np.array_split(values, -(-len(values) // _BLOCK))
-        return np.concatenate([block + linf.sample(len(block), linf.ratio_for(price * len(block))) for block in blocks])
-
-    def each_bounded_variance(self, size: int, share: Fraction) -> float:
-        if not self.pure:
-            return self.norm_bounded_variance(size, share)
-        block = size / -(-size // _BLOCK)
-        return self.norm_bounded_variance(size, share) * (block + 1) * (block + 2) / (6 * block * block)
-
-    def for_maximum(self, scores: Array, share: Fraction) -> Array:
-        """Noisy scores, of which nothing but the place of the greatest may be shown. Pure budgets only.
-
-        A record moves every score the same way by at most 1, so report-noisy-max with Laplace noise of scale 1/ε
-        costs ε (Dwork and Roth, 2014, claim 3.9).
-        """
-        if not self.pure:
-            raise OverspendError
-        return _laplace(scores, self.reach / self._charge(share))
-
-    def select(self, weights: Mapping[str, int], unit: int, share: Fraction) -> tuple[dict[str, int], int]:
-        """The keys whose noisy weight clears a bar, and the bar. Can be called once.
-
-        A record gives whole weights, of ℓ2 norm at most `unit`, and so to at most unit² keys. The bar is so high
-        that any key which one person alone holds shows with a probability within the δ that was set aside.
-        """
-        delta, self._selection_delta = self._selection_delta, Fraction(0)
-        if not delta:
-            raise OverspendError
-        price, largest, keys = self._charge(share), unit * self.reach, unit**2 * self.reach
-        scale = _root_above(largest**2 / (2 * price)) * (1 + 2**-40)
-        bar = largest + math.ceil(-scale * NormalDist().inv_cdf(float(delta) / (4 * keys)))
-        domain = dp.map_domain(dp.atom_domain(T=str), dp.atom_domain(T="i64"))
-        measurement: Any = dp.m.make_gaussian_threshold(
-            domain, dp.l02inf_distance(dp.absolute_distance(T="i64")), scale, bar
-        )
-        rho, risk = measurement.map((keys, largest, largest))
-        if Fraction(rho) > price or Fraction(risk) > delta:
-            raise OverspendError
-        names = [key for key, weight in weights.items() if weight > 0]  # numbered, since OpenDP's text ends at a NUL
-        noisy = measurement({str(number): weights[key] for number, key in enumerate(names)})
-        return {names[int(number)]: weight for number, weight in noisy.items() if weight > 0}, bar
-
-
-def _laplace(values: Array, scale: Fraction) -> Array:
-    measurement = dp.m.make_laplace(dp.vector_domain(dp.atom_domain(T="i64")), dp.l1_distance(T="i64"), _above(scale))
-    return np.array(measurement(values.tolist()), np.int64)
+def _gaussian_threshold(scale: float, bar: int) -> Any:
+    domain = dp.map_domain(dp.atom_domain(T=str), dp.atom_domain(T="i64"))
+    metric = dp.l02inf_distance(dp.absolute_distance(T="i64"))
+    return dp.m.make_gaussian_threshold(domain, metric, scale, bar)

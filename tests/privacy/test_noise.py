@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from comine.limits import DELTAS, EPSILONS
 from comine.privacy import capping, linf
+from comine.privacy import noise as noise_module
 from comine.privacy.noise import Noise, OverspendError, rho_for
 
 ONE = Fraction(1)
@@ -106,6 +108,60 @@ def test_selection_hides_what_one_person_holds_and_runs_once(delta, reach):
     assert set(noise.select(weights, 64, ONE / 10)[0]) == {"common"}
     with pytest.raises(OverspendError):
         noise.select(weights, 64, ONE / 10)
+
+
+def discrete_tail(scale, start):
+    """P(Z >= start) for a discrete Gaussian, summed term by term."""
+    masses = np.exp(-((np.arange(start + 10 * scale) / scale) ** 2) / 2)
+    return masses[start:].sum() / (2 * masses.sum() - masses[0])
+
+
+def selection_given_to_opendp(monkeypatch, budget, share):
+    """The scale and the bar, as the sampler gets them."""
+    calls = []
+    make = noise_module.dp.m.make_gaussian_threshold
+
+    def recording(domain, metric, scale, bar):
+        calls.append((scale, bar))
+        return make(domain, metric, scale, bar)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(noise_module.dp.m, "make_gaussian_threshold", recording)
+        budget.select({}, capping.UNIT, share)
+    (call,) = calls
+    return call
+
+
+@pytest.mark.parametrize("delta", DELTAS, ids=str)
+@pytest.mark.parametrize("epsilon", [Fraction("0.2"), ONE, Fraction(10), EPSILONS[1]], ids=str)
+def test_selection_keeps_within_its_delta_and_rho_by_exact_sums(monkeypatch, epsilon, delta):
+    for reach, share in product([1, 5], [ONE / 100, ONE * 15 / 100, ONE]):
+        budget = Noise(epsilon, delta, reach, selects=True)
+        scale, bar = selection_given_to_opendp(monkeypatch, budget, share)
+        most_weight = capping.UNIT * reach
+        most_keys = capping.UNIT**2 * reach
+        risk = most_keys * discrete_tail(scale, bar - most_weight)
+        assert delta / 50 < risk <= delta / 2
+        assert most_weight**2 / (2 * Fraction(scale) ** 2) <= share * budget.total
+
+
+def test_a_bar_without_the_spare_factor_is_refused(monkeypatch):
+    """At this scale, such a bar is within δ only if a key that lands exactly on it is overlooked."""
+    scale = 20.08
+    keys = 4096
+    delta = Fraction("1e-6")
+    gap = math.ceil(scale * stats.norm.isf(float(delta) / keys))
+    assert keys * discrete_tail(scale, gap + 1) < delta < keys * discrete_tail(scale, gap)
+    monkeypatch.setattr(noise_module, "_BAR_DELTA", 1)
+    with pytest.raises(OverspendError):
+        noise_module._bar(scale, keys, 64, delta)
+
+
+def test_opendp_shows_keys_as_often_as_the_bound_assumes():
+    """A key that lands exactly on the bar shows."""
+    shown = noise_module._gaussian_threshold(2.0, 12)({str(key): 10 for key in range(DRAWS)})
+    assert min(shown.values()) == 12
+    assert stats.binomtest(len(shown), DRAWS, discrete_tail(2.0, 2)).pvalue > 1e-9
 
 
 @given(st.lists(st.sets(st.integers(0, 3)), min_size=1, max_size=60), st.integers(1, 9), st.booleans())
