@@ -15,22 +15,27 @@ UNIT = 64  # the weight of a hit in a record that is within the cap
 
 
 def weight(hits: int, cap: int, pure: bool) -> int:
-    """The most that keeps a record's weights within UNIT·cap in ℓ1 if pure, or else UNIT²·cap in squared ℓ2."""
-    return min(UNIT, UNIT * cap // hits if pure else math.isqrt(UNIT**2 * cap // hits))
+    """The most, up to UNIT, that keeps a record's weights within `norm_bound`."""
+    allowance = norm_bound(cap, pure) // hits
+    return min(UNIT, allowance if pure else math.isqrt(allowance))
 
 
 def norm_bound(cap: int, pure: bool) -> int:
+    """The norm of `cap` full weights: in ℓ1 if pure, or else in squared ℓ2."""
     return cap * (UNIT if pure else UNIT**2)
 
 
 def _hits(holders: Sequence[Array]) -> Array:
+    """For each record, how many of the lists it is in."""
     return np.bincount(np.concatenate([np.empty(0, np.int32), *holders]))
 
 
 def capped_counts(holders: Sequence[Array], cap: int, pure: bool) -> Array:
     """For each list of records, the sum of their weights."""
     hits = _hits(holders)
-    weights = np.array([weight(max(each, 1), cap, pure) for each in range(hits.max(initial=0) + 1)])[hits]
+    most_hits = hits.max(initial=0)
+    weight_by_hits = np.array([0, *(weight(each, cap, pure) for each in range(1, most_hits + 1))])
+    weights = weight_by_hits[hits]
     return np.array([weights[records].sum() for records in holders], np.int64)
 
 

@@ -23,7 +23,9 @@ from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
 from comine.study.options import Options
 
-_RECORDS_SHARE, _FINDING_SHARE = Fraction(1, 10), Fraction(1, 2)  # the counts get all that is left
+_RECORDS_SHARE = Fraction(1, 10)
+_FINDING_SHARE = Fraction(1, 2)  # the counts get all that is left
+_STEPS_A_LEVEL = 2  # `how_many` and `choose`
 # Every pick draws noise for every candidate. A level that would need more draws than this is cut short.
 _MOST_DRAWS = 5_000_000
 
@@ -32,38 +34,56 @@ def dfg(
     records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Callable[[str], None]
 ) -> Published:
     measurer = Measurer(noise, pooling, len(records), _RECORDS_SHARE)
-    pooled_threshold = options.threshold(measurer.records)
-    threshold = pooling.public(pooled_threshold)
     levels = options.max_size or 1
-    share, cut_short = _FINDING_SHARE / (2 * levels), False
+    picker = _Picker(noise, pooling, options.threshold(measurer.records), levels)
 
-    # The noise on a pick grows with their number. Past this many it is over half the threshold, and picks are chance.
-    most_picks = max(1, int(pooled_threshold * share * noise.total / (2 * noise.reach)))
+    listed = records.catalog_keys()
+    supports = records.vocabulary()
+    key_counts = np.array([supports.get(key, 0) for key in listed], np.int64)
+    space = records.space([listed[index] for index in picker.pick(key_counts)])
+    estimates = Estimates(space)
+    counter = records.counter(space)
 
-    def pick(margins: Array) -> Array:
-        nonlocal cut_short
-        wanted = how_many(margins, noise, pooling, share)
-        picks = min(wanted, most_picks, _MOST_DRAWS // max(len(margins), 1))
-        cut_short |= picks < wanted
-        return choose(margins, picks, noise, pooling, share)
-
-    listed, supports = records.catalog_keys(), records.vocabulary()
-    keys = [listed[index] for index in pick(np.array([supports.get(key, 0) for key in listed], np.int64) - threshold)]
-    estimates = Estimates(records.space(keys))
-    counter, level = records.counter(estimates.space), estimates.space.seeds()
+    level = space.seeds()
     for size in range(1, levels + 1):
         report(f"size {size}")
         estimates.add(level, np.full(level.height, size))
-        candidates = Ragged.joined(estimates.space.extend(level) if size < levels else [])
         if estimates.patterns.height > options.pattern_limit(records.kind):
             raise PatternLimitError
+        if size == levels:
+            break
+        candidates = Ragged.joined(space.extend(level))
         if not candidates.height:
             break
-        level = candidates.take(pick(counter.count(candidates) - threshold))
+        level = candidates.take(picker.pick(counter.count(candidates)))
 
     _count_along_paths(estimates, counter, measurer, noise.left)
-    everything = np.ones(estimates.patterns.height, bool)
-    return estimates.publish(estimates.clamped(estimates.best().count), everything, measurer.records, 0, cut_short)
+    counts = estimates.clamped(estimates.best().count)
+    everything = np.ones(len(counts), bool)
+    return estimates.publish(counts, everything, measurer.records, common_variance=0, cut_short=picker.cut_short)
+
+
+class _Picker:
+    """Picks the frequent candidates of each level, at an even price."""
+
+    def __init__(self, noise: Noise, pooling: Pooling, threshold: int, levels: int) -> None:
+        self.cut_short = False
+        self._noise = noise
+        self._pooling = pooling
+        self._own_threshold = pooling.public(threshold)
+        self._share = _FINDING_SHARE / (_STEPS_A_LEVEL * levels)
+        # The noise on a pick grows with their number. Once it is over half the threshold, picks are chance.
+        scale_a_pick = noise.reach / (self._share * noise.total)
+        self._most_picks = max(1, int(threshold / (2 * scale_a_pick)))
+
+    def pick(self, counts: Array) -> Array:
+        """The places of the picks, from this site's counts of the candidates."""
+        margins = counts - self._own_threshold
+        wanted = how_many(margins, self._noise, self._pooling, self._share)
+        picks = min(wanted, self._most_picks, _MOST_DRAWS // max(len(margins), 1))
+        if picks < wanted:
+            self.cut_short = True
+        return choose(margins, picks, self._noise, self._pooling, self._share)
 
 
 def how_many(margins: Array, noise: Noise, pooling: Pooling, share: Fraction) -> int:
@@ -72,30 +92,40 @@ def how_many(margins: Array, noise: Noise, pooling: Pooling, share: Fraction) ->
     A probe asks whether the margin of some rank, plus one draw, is at least 0. A record moves that margin by at
     most 1. There are len(margins) + 1 answers, and so at most `bit_length` probes.
     """
-    low, high = 0, len(margins)
+    most_probes = len(margins).bit_length()
+    low = 0
+    high = len(margins)
     while low < high:
         rank = (low + high + 1) // 2
-        draw = noise.norm_bounded(np.zeros(1, np.int64), 1, share / len(margins).bit_length())
-        low, high = (rank, high) if pooling.at_least(margins + draw, rank) else (low, rank - 1)
+        draw = noise.norm_bounded(np.zeros(1, np.int64), 1, share / most_probes)
+        if pooling.at_least(margins + draw, rank):
+            low = rank
+        else:
+            high = rank - 1
     return low
 
 
 def choose(margins: Array, picks: int, noise: Noise, pooling: Pooling, share: Fraction) -> Array:
     """Conditional selection: each pick is the noisy maximum of the remaining margins and of a "none" that is 0."""
-    remaining = np.arange(len(margins))
+    everything = np.arange(len(margins))
+    remaining = everything
     for _ in range(picks):
-        place = pooling.argmax(noise.for_maximum(np.append(0, margins[remaining]), share / picks))
-        remaining = np.delete(remaining, place - 1) if place else remaining
-    return np.setdiff1d(np.arange(len(margins)), remaining)
+        scores = np.append(0, margins[remaining])  # "none" comes first
+        winner = pooling.argmax(noise.for_maximum(scores, share / picks))
+        if winner > 0:
+            remaining = np.delete(remaining, winner - 1)
+    return np.setdiff1d(everything, remaining)
 
 
 def _count_along_paths(estimates: Estimates, counter: Counter, measurer: Measurer, share: Fraction) -> None:
     """A record is in at most one bin of each path. Bins get noise, and are accumulated from the top."""
     if not estimates.patterns.height:
         return
-    cover, counts = paths.cover(estimates.space.parents(estimates.patterns)), counter.count(estimates.patterns)
+    cover = paths.cover(estimates.space.parents(estimates.patterns))
+    counts = counter.count(estimates.patterns)
     bins = np.concatenate([np.diff(counts[path], prepend=0) for path in cover])
-    noisy, variance, *_ = measurer.bounded(bins, len(cover), share)
-    for path, own in zip(cover, Ragged.from_lists(cover).split(noisy), strict=True):
-        for summed, (row, count) in enumerate(zip(path, np.cumsum(own), strict=True), 1):
-            estimates.record(np.array([row]), Measurement(count, summed * variance))
+    noisy = measurer.bounded(bins, len(cover), share)
+    bins_by_path = Ragged.from_lists(cover).split(noisy.counts)
+    for path, own_bins in zip(cover, bins_by_path, strict=True):
+        for bins_summed, (row, count) in enumerate(zip(path, np.cumsum(own_bins), strict=True), 1):
+            estimates.record(np.array([row]), Measurement(count, bins_summed * noisy.variance))

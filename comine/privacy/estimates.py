@@ -1,5 +1,6 @@
 """What is known of each pattern that has been measured. All of it is post-processing of noisy output."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,13 @@ from comine.privacy.measuring import Measurement
 
 # An interval reaches this many standard deviations each way. That covers 95% under every kind of noise used here.
 _REACH = 2.2
+_LEAST_VARIANCE = 1e-9  # keeps a weight finite
 
-_WEIGHT, _COUNT, _VARIANCE, _BIAS, _WORST_BIAS = range(5)
+# Each pattern has two weighted averages of its measurements, and each average is kept as five sums.
+_AVERAGES = 2
+_UNCAPPED, _CAPPED = range(_AVERAGES)
+_SUMS = 5
+_WEIGHT, _COUNT, _VARIANCE, _BIAS, _WORST_BIAS = range(_SUMS)
 
 
 class Published(NamedTuple):
@@ -25,8 +31,10 @@ class Published(NamedTuple):
 
 
 class Estimate(NamedTuple):
+    """Each field has an entry for each pattern."""
+
     count: Array  # type: ignore[assignment]
-    spread: Array
+    spread: Array  # the standard deviation of the noise
     error: Array  # the spread, and the bias of a capped count
     worst_bias: Array
     capped: Array
@@ -36,65 +44,93 @@ class Estimates:
     """Patterns are rows in the order in which they were added, so parents come before their children."""
 
     def __init__(self, space: Space) -> None:
-        self.space, self.patterns = space, Ragged.from_lists([])
+        self.space = space
+        self.patterns = Ragged.from_lists([])
         self.sizes = np.empty(0, np.int64)
-        self._parents = self.patterns
+        self._parents = Ragged.from_lists([])
         self._known: set[bytes] = set()
         self._exhausted: dict[int, set[int]] = {}  # by size: rows that together have no new candidate
-        self._sums = np.empty((0, 2, 5))  # by row, uncapped or capped, and column
+        self._sums = np.empty((0, _AVERAGES, _SUMS))
 
     def add(self, patterns: Ragged, sizes: Array) -> Array:
         """Returns the new rows, which must be measured next."""
         rows = self.patterns.height + np.arange(patterns.height)
-        self.patterns, self.sizes = Ragged.joined([self.patterns, patterns]), np.append(self.sizes, sizes)
+        self.patterns = Ragged.joined([self.patterns, patterns])
+        self.sizes = np.append(self.sizes, sizes)
         self._parents = self.space.parents(self.patterns)
         self._known.update(row.tobytes() for row in patterns.split(patterns.values))
-        self._sums = np.concatenate([self._sums, np.zeros((patterns.height, 2, 5))])
+        self._sums = np.concatenate([self._sums, np.zeros((patterns.height, _AVERAGES, _SUMS))])
         return rows
 
     def unseen(self, accepted: Array, max_size: int | None, most: int) -> tuple[Ragged, Array]:
         """New patterns whose parents are all accepted, and their sizes. Stops once there are more than `most`."""
-        parts, sizes, found = [], [np.empty(0, np.int64)], 0
-        for size in np.unique(self.sizes[accepted]).tolist()[: max_size and max_size - 1]:
-            rows, earlier = np.flatnonzero(accepted & (self.sizes == size)), found
-            if self._exhausted.get(size, set()) >= set(rows.tolist()):
-                continue
-            matrix = self.patterns.take(rows).values.reshape(len(rows), -1)
-            for batch in self.space.extend(Ragged.from_matrix(matrix[np.lexsort(matrix.T[::-1])])):
-                new = np.array([row.tobytes() not in self._known for row in batch.split(batch.values)])
-                parts.append(batch.where(new))
-                sizes.append(np.full(parts[-1].height, size + 1))
-                if (found := found + parts[-1].height) > most:
-                    break
-            if found == earlier <= most:
-                self._exhausted[size] = set(rows.tolist())
+        parts = []
+        sizes = [np.empty(0, np.int64)]
+        found = 0
+        for size, batch in self._unseen_batches(accepted, max_size):
+            parts.append(batch)
+            sizes.append(np.full(batch.height, size))
+            found += batch.height
+            if found > most:
+                break
         return Ragged.joined(parts), np.concatenate(sizes)
+
+    def _unseen_batches(self, accepted: Array, max_size: int | None) -> Iterator[tuple[int, Ragged]]:
+        """A size, and new patterns of that size. Remembers the sets of parents that gave none."""
+        for size in np.unique(self.sizes[accepted]).tolist():
+            if size == max_size:
+                return
+            rows = np.flatnonzero(accepted & (self.sizes == size))
+            row_set = set(rows.tolist())
+            if row_set <= self._exhausted.get(size, set()):
+                continue
+            found = 0
+            for batch in self.space.extend(self._in_dictionary_order(rows)):
+                is_new = np.array([row.tobytes() not in self._known for row in batch.split(batch.values)])
+                found += int(np.count_nonzero(is_new))
+                yield size + 1, batch.where(is_new)
+            if not found:
+                self._exhausted[size] = row_set
+
+    def _in_dictionary_order(self, rows: Array) -> Ragged:
+        """Patterns of one size."""
+        matrix = self.patterns.take(rows).values.reshape(len(rows), -1)
+        last_column_first = matrix.T[::-1]
+        return Ragged.from_matrix(matrix[np.lexsort(last_column_first)])
 
     def record(self, rows: Array, measurement: Measurement) -> None:
         """Weigh by inverse squared error. Capped counts run low, so they are kept apart from the others."""
-        weight = 1 / (measurement.variance + measurement.bias**2 + 1e-9)
-        common = [
-            weight,
-            0,
-            weight**2 * measurement.variance,
-            weight * measurement.bias,
-            weight * measurement.worst_bias,
-        ]
-        self._sums[rows, int(measurement.capped)] += common
-        self._sums[rows, int(measurement.capped), _COUNT] += weight * measurement.counts
+        weight = 1 / (measurement.variance + measurement.bias**2 + _LEAST_VARIANCE)
+        terms = np.empty((len(rows), _SUMS))
+        terms[:, _WEIGHT] = weight
+        terms[:, _COUNT] = weight * measurement.counts
+        terms[:, _VARIANCE] = weight**2 * measurement.variance
+        terms[:, _BIAS] = weight * measurement.bias
+        terms[:, _WORST_BIAS] = weight * measurement.worst_bias
+        average = _CAPPED if measurement.capped else _UNCAPPED
+        self._sums[rows, average] += terms
 
     def best(self) -> Estimate:
         """For each pattern, the better of its two averages."""
-        capped = self._sums[:, 1, _WEIGHT] > self._sums[:, 0, _WEIGHT]
-        sums = self._sums[np.arange(len(capped)), capped.astype(int)]
-        count, bias, worst_bias = (sums[:, [_COUNT, _BIAS, _WORST_BIAS]] / sums[:, :1]).T
-        spread = np.sqrt(sums[:, _VARIANCE]) / sums[:, _WEIGHT]
-        return Estimate(count, spread, np.sqrt(spread * spread + bias * bias), worst_bias, capped)
+        capped = self._sums[:, _CAPPED, _WEIGHT] > self._sums[:, _UNCAPPED, _WEIGHT]
+        sums = np.where(capped[:, None], self._sums[:, _CAPPED], self._sums[:, _UNCAPPED])
+        weight = sums[:, _WEIGHT]
+        spread = np.sqrt(sums[:, _VARIANCE]) / weight
+        bias = sums[:, _BIAS] / weight
+        return Estimate(
+            count=sums[:, _COUNT] / weight,
+            spread=spread,
+            error=np.sqrt(spread * spread + bias * bias),
+            worst_bias=sums[:, _WORST_BIAS] / weight,
+            capped=capped,
+        )
 
     def fitted(self) -> Array:
         """Consistent counts, near the estimates."""
-        best, links = self.best(), np.stack([self._parents.values, self._parents.owners], axis=1)
-        return self.clamped(fit(best.count, best.error**2 + 1e-9, [links, self.space.diamonds(self._parents)]))
+        best = self.best()
+        parent_and_child = np.stack([self._parents.values, self._parents.owners], axis=1)
+        laws = [parent_and_child, self.space.diamonds(self._parents)]
+        return self.clamped(fit(best.count, best.error**2 + _LEAST_VARIANCE, laws))
 
     def clamped(self, values: Array) -> Array:
         """No child above a parent."""
@@ -102,17 +138,20 @@ class Estimates:
         for size in np.unique(self.sizes)[1:]:
             rows = np.flatnonzero(self.sizes == size)
             parents = self._parents.take(rows)
-            values[rows] = np.minimum(values[rows], np.minimum.reduceat(values[parents.values], parents.offsets[:-1]))
+            least_parent = np.minimum.reduceat(values[parents.values], parents.offsets[:-1])
+            values[rows] = np.minimum(values[rows], least_parent)
         return values
 
-    def publish(self, counts: Array, chosen: Array, records: int, common_variance: float, cut_short: bool) -> Published:
-        """`common_variance` is an error that all uncapped counts share."""
+    def publish(
+        self, counts: Array, chosen: Array, records: int, *, common_variance: float, cut_short: bool
+    ) -> Published:
+        """Round the counts, and give each an interval that holds it. All uncapped ones share `common_variance`."""
         best = self.best()
-        reach = _REACH * np.sqrt(best.spread**2 + common_variance * ~best.capped)
+        variance = best.spread**2 + np.where(best.capped, 0, common_variance)
+        reach = _REACH * np.sqrt(variance)
         counts = np.clip(np.rint(counts), 1, records).astype(np.int64)
         low = np.clip(np.floor(best.count - reach), 0, counts)
         high = np.maximum(np.ceil(best.count + reach + best.worst_bias), counts)
         intervals = np.stack([low, high], axis=1).astype(np.int64)
-        return Published(
-            Frequent(self.space, self.patterns, counts).where(chosen), intervals[chosen], records, cut_short
-        )
+        frequent = Frequent(self.space, self.patterns, counts)
+        return Published(frequent.where(chosen), intervals[chosen], records, cut_short)

@@ -10,7 +10,7 @@ import numpy as np
 
 from comine.base.ragged import Array
 
-_STEPS = 200
+_MOST_STEPS = 200
 _WORK = 50_000_000  # terms over all steps. A large fit that stops early is still better than none.
 
 
@@ -19,18 +19,30 @@ def fit(counts: Array, variances: Array, laws: Sequence[Array]) -> Array:
 
     Accelerated gradient ascent on the dual, in which each row pushes its patterns apart with a force.
     """
-    members = np.concatenate([law.ravel() for law in laws])
-    signs = np.concatenate([np.resize([1.0, -1.0], law.size) for law in laws])
+    # A term is one pattern in one row of a law.
+    term_patterns = np.concatenate([law.ravel() for law in laws])
+    if not len(term_patterns):
+        return counts
+    term_signs = np.concatenate([np.resize([1.0, -1.0], law.size) for law in laws])
     widths = np.concatenate([np.full(len(law), law.shape[1]) for law in laws])
-    rows = np.repeat(np.arange(len(widths)), widths)
-    steps = 1 / np.bincount(rows, (variances * np.bincount(members, minlength=len(counts)))[members])
+    term_rows = np.repeat(np.arange(len(widths)), widths)
 
     def pushed(forces: Array) -> Array:
-        moved: Array = counts + variances * np.bincount(members, signs * forces[rows], len(counts))
+        """The counts under these forces. An uncertain count gives way more."""
+        net_forces = np.bincount(term_patterns, term_signs * forces[term_rows], len(counts))
+        moved: Array = counts + variances * net_forces
         return moved
 
-    forces = ahead = np.zeros(len(steps))
-    for step in range(min(_STEPS, _WORK // len(members)) if len(members) else 0):
-        earlier, forces = forces, np.maximum(ahead - steps * np.bincount(rows, signs * pushed(ahead)[members]), 0)
-        ahead = forces + step / (step + 3) * (forces - earlier)
+    # Small enough that the rows which share a pattern cannot overshoot together.
+    terms_a_pattern = np.bincount(term_patterns, minlength=len(counts))
+    step_sizes = 1 / np.bincount(term_rows, (variances * terms_a_pattern)[term_patterns])
+
+    forces = np.zeros(len(widths))
+    ahead = forces
+    for step in range(min(_MOST_STEPS, _WORK // len(term_patterns))):
+        row_sums = np.bincount(term_rows, term_signs * pushed(ahead)[term_patterns])
+        earlier = forces
+        forces = np.maximum(ahead - step_sizes * row_sums, 0)
+        momentum = step / (step + 3)  # Nesterov's
+        ahead = forces + momentum * (forces - earlier)
     return pushed(forces)

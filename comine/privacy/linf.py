@@ -17,27 +17,35 @@ from itertools import accumulate
 import gmpy2
 
 _RATIO_BITS = 48
+_SERIES_TERMS = 12
+_BITS_A_DRAW = 64
+_GUARD_BITS = 64  # of the logarithms, beyond those of U
 
 
 def ratio_for(epsilon: Fraction) -> Fraction:
     """A q >= e^(−ε). A partial sum of the series of e^ε is too small, and the quotient is rounded up."""
-    series = sum(epsilon**power / math.factorial(power) for power in range(12))
+    series = sum(epsilon**power / math.factorial(power) for power in range(_SERIES_TERMS))
     return Fraction(math.ceil(2**_RATIO_BITS / series), 2**_RATIO_BITS)
 
 
 def sample(size: int, ratio: Fraction) -> list[int]:
     """`ratio` is below 1, and its denominator is a power of two."""
-    weights = (
-        number * gmpy2.mpz(ratio.numerator) ** k * gmpy2.mpz(ratio.denominator) ** (size - k)
-        for k, number in enumerate(_eulerian(size))
-    )
-    bounds = list(accumulate(weights))
-    radius = bisect_right(bounds, secrets.randbelow(int(bounds[-1]))) + sum(geometric(ratio) for _ in range(size + 1))
+    radius = _eulerian_draw(size, ratio) + sum(geometric(ratio) for _ in range(size + 1))
     return [secrets.randbelow(2 * radius + 1) - radius for _ in range(size)]
+
+
+def _eulerian_draw(size: int, ratio: Fraction) -> int:
+    """A k with weight B_k · q^k. The weights are scaled to whole numbers."""
+    numerator = gmpy2.mpz(ratio.numerator)
+    denominator = gmpy2.mpz(ratio.denominator)
+    weights = (number * numerator**k * denominator ** (size - k) for k, number in enumerate(_eulerian(size)))
+    bounds = list(accumulate(weights))
+    return bisect_right(bounds, secrets.randbelow(int(bounds[-1])))
 
 
 @functools.lru_cache(maxsize=16)
 def _eulerian(size: int) -> list[int]:
+    """B(size, k) for each k, from B(n, k) = (2k + 1) · B(n − 1, k) + (2(n − k) + 1) · B(n − 1, k − 1)."""
     row = [1]
     for n in range(1, size + 1):
         pairs = zip([*row, 0], [0, *row], strict=True)
@@ -48,14 +56,26 @@ def _eulerian(size: int) -> list[int]:
 def geometric(ratio: Fraction) -> int:
     """The g with q^(g + 1) < U <= q^g for a uniform U, so that P(g) = (1 − q) · q^g.
 
-    U's bits are drawn until bounds on the logarithms, rounded outward, leave only one g.
+    That is the whole part of log U / log q. U's bits are drawn until they leave only one g.
     """
     drawn = bits = 0
     while True:
-        drawn, bits = drawn << 64 | secrets.randbits(64), bits + 64
-        down, up = (gmpy2.context(precision=bits + 64, round=way) for way in (gmpy2.RoundDown, gmpy2.RoundUp))
-        q = down.div(ratio.numerator, ratio.denominator)  # exact, as are the ends of U
-        low, high = (down.div(end, 1 << bits) for end in (drawn, drawn + 1))
-        least, most = down.div(up.log(high), down.log(q)), up.div(down.log(low), up.log(q))
-        if drawn and (whole := math.floor(gmpy2.mpq(least))) == math.floor(gmpy2.mpq(most)):
-            return int(whole)
+        drawn = drawn << _BITS_A_DRAW | secrets.randbits(_BITS_A_DRAW)
+        bits += _BITS_A_DRAW
+        if drawn:  # or else U has no lower bound with a logarithm
+            least, most = _geometric_bounds(ratio, drawn, bits)
+            if least == most:
+                return int(least)
+
+
+def _geometric_bounds(ratio: Fraction, drawn: int, bits: int) -> tuple[gmpy2.mpz, gmpy2.mpz]:
+    """Bounds on g, for a U whose first `bits` bits are `drawn`. Every step is rounded outward."""
+    down = gmpy2.context(precision=bits + _GUARD_BITS, round=gmpy2.RoundDown)
+    up = gmpy2.context(precision=bits + _GUARD_BITS, round=gmpy2.RoundUp)
+    q = down.div(ratio.numerator, ratio.denominator)  # exact, as are the ends of U
+    low = down.div(drawn, 1 << bits)
+    high = down.div(drawn + 1, 1 << bits)
+    # The logarithms are negative, so rounding one up makes it smaller in size.
+    least = down.div(up.log(high), down.log(q))
+    most = up.div(down.log(low), up.log(q))
+    return math.floor(gmpy2.mpq(least)), math.floor(gmpy2.mpq(most))

@@ -28,6 +28,8 @@ class Pooling(Protocol):
 
 
 class Alone:
+    """Implements `Pooling` for a single site."""
+
     sites = 1
 
     def public(self, value: int) -> int:
@@ -43,4 +45,5 @@ class Alone:
         return bool(np.count_nonzero(margins >= 0) >= rank)
 
     def argmax(self, scores: Array) -> int:
-        return len(scores) - 1 - int(scores[::-1].argmax())
+        places_from_the_end = int(scores[::-1].argmax())
+        return len(scores) - 1 - places_from_the_end

@@ -13,46 +13,79 @@ from comine.mining.interfaces import Prepared
 from comine.privacy import capping
 from comine.privacy.measuring import Measurer
 
-_CAP = 8
 # The screen aims to pass a frequent label even if its records have this many labels each.
 _CROWDED = {"itemsets": 128, "graphs": 16}
+# A record with more labels than this counts for less in the screen of a catalog.
+_CAP = 8
+# The shares that a screen may take. It takes the least at which a frequent label stands out from the noise.
 _SHARES = [Fraction(percent, 100) for percent in (1, 2, 3, 4, 6, 8, 11, 15)]
+
+# Heights in standard deviations of the noise
+_OVER_SELECTION_NOISE = 8  # of a frequent label, which must clear the selection's bar
+_OVER_ABSENT_LABELS = 2  # of a frequent label, above the height that absent ones reach
+_CLEAR_THRESHOLD = 4  # of a threshold that is high enough to screen at half of it
 
 
 class Screened(NamedTuple):
     keys: list[str]
     # About the count below which the noise can hide a label.
-    sensitivity: float
+    hides_below: float
 
 
 def select_keys(records: Prepared, measurer: Measurer, threshold: float, most: int) -> Screened:
     """Each site names the keys whose weight clears a noisy bar (the weighted Gaussian of Gopi et al., 2020)."""
+    noise = measurer.noise
+    sites = measurer.pooling.sites
+    # The least weight that a frequent key has at the site where it is commonest, unless its records are over-crowded.
+    faintest = threshold * capping.weight(_CROWDED[records.kind], cap=1, pure=False) / sites
+
+    def suffices(share: Fraction) -> bool:
+        spread = math.sqrt(noise.norm_bounded_variance(capping.UNIT**2, share))
+        return _OVER_SELECTION_NOISE * spread <= faintest
+
+    noisy, bar = noise.select(_key_weights(records), capping.UNIT, _least_share(suffices))
+    heavy = [key for key, weight in noisy.items() if weight >= faintest / 2]
+    heavy.sort(key=lambda key: (-noisy[key], key))
+    usual_weight = capping.weight(_CAP, cap=1, pure=False)
+    return Screened(measurer.pooling.union(heavy[:most]), hides_below=sites * bar / usual_weight)
+
+
+def _key_weights(records: Prepared) -> dict[str, int]:
+    """Each record spreads a weight of `capping.UNIT`, in ℓ2, over its keys."""
     keys = sorted(records.vocabulary())
-    space, sites = records.space(keys), measurer.pooling.sites
+    space = records.space(keys)
     weights = records.counter(space).over_holders(partial(capping.capped_counts, cap=1, pure=False), space.seeds())
-    faintest = threshold * capping.weight(_CROWDED[records.kind], 1, False) / sites
-    share = _least_share(
-        lambda share: 8 * math.sqrt(measurer.noise.norm_bounded_variance(capping.UNIT**2, share)) <= faintest
-    )
-    noisy, bar = measurer.noise.select(dict(zip(keys, weights.tolist(), strict=True)), capping.UNIT, share)
-    heaviest = sorted((key for key in noisy if noisy[key] >= faintest / 2), key=lambda key: (-noisy[key], key))[:most]
-    return Screened(measurer.pooling.union(heaviest), sites * bar / capping.weight(_CAP, 1, False))
+    return dict(zip(keys, weights.tolist(), strict=True))
 
 
 def screen_catalog(records: Prepared, measurer: Measurer, threshold: float, most: int) -> Screened:
     """Count the catalog's labels under a cap, and keep the keys all of whose labels could be frequent."""
+    pure = measurer.noise.pure
     space = records.space(sorted(records.vocabulary()))
-    listed = {key: space.labels_of(key) for key in records.catalog_keys()}
-    labels, pure = sorted(set().union(*listed.values())), measurer.noise.pure
+    labels_of = {key: space.labels_of(key) for key in records.catalog_keys()}
+    labels = sorted(set().union(*labels_of.values()))
+    # The least capped count of a frequent label, unless its records are over-crowded.
     faintest = threshold * capping.weight(_CROWDED[records.kind], _CAP, pure) / capping.UNIT
-    rarity = 1 + math.isqrt(2 * len(labels).bit_length())  # deviations that no absent label is likely to reach
-    share = _least_share(lambda share: (rarity + 2) * math.sqrt(measurer.capped_variance(_CAP, share)) <= faintest)
-    statistic = partial(_label_counts, [listed[key] for key in space.keys], labels, pure)
-    counts, variance, *_ = measurer.capped(records.counter(space).over_holders(statistic, space.seeds()), _CAP, share)
-    spread = math.sqrt(variance)
-    bar = max(min(rarity * spread, threshold / 2) if 4 * spread <= threshold else rarity * spread, faintest / 2)
-    passed = {labels[index] for index in np.argsort(-counts, kind="stable")[:most] if counts[index] >= bar}
-    return Screened([key for key, own in listed.items() if own <= passed], bar + spread)
+    # The standard deviations that no absent label is likely to reach: a little over √(2 log n).
+    absent_height = 1 + math.isqrt(2 * len(labels).bit_length())
+
+    def suffices(share: Fraction) -> bool:
+        spread = math.sqrt(measurer.capped_variance(_CAP, share))
+        return (absent_height + _OVER_ABSENT_LABELS) * spread <= faintest
+
+    statistic = partial(_label_counts, [labels_of[key] for key in space.keys], labels, pure)
+    own_counts = records.counter(space).over_holders(statistic, space.seeds())
+    noisy = measurer.capped(own_counts, _CAP, _least_share(suffices))
+
+    spread = math.sqrt(noisy.variance)
+    bar = absent_height * spread
+    if _CLEAR_THRESHOLD * spread <= threshold:
+        bar = min(bar, threshold / 2)
+    bar = max(bar, faintest / 2)
+    heaviest = np.argsort(-noisy.counts, kind="stable")[:most]
+    passed = {labels[index] for index in heaviest if noisy.counts[index] >= bar}
+    keys = [key for key, own_labels in labels_of.items() if own_labels <= passed]
+    return Screened(keys, hides_below=bar + spread)
 
 
 def _least_share(suffices: Callable[[Fraction], bool]) -> Fraction:
@@ -60,8 +93,10 @@ def _least_share(suffices: Callable[[Fraction], bool]) -> Fraction:
 
 
 def _label_counts(labels_of_keys: list[set[str]], labels: list[str], pure: bool, holders: list[Array]) -> Array:
+    """The capped count of each label, from the holders of each key. A record counts once for a label."""
     parts: dict[str, list[Array]] = {label: [np.empty(0, np.int32)] for label in labels}
-    for own, records in zip(labels_of_keys, holders, strict=True):
-        for label in own:
+    for own_labels, records in zip(labels_of_keys, holders, strict=True):
+        for label in own_labels:
             parts[label].append(records)
-    return capping.capped_counts([np.unique(np.concatenate(each)) for each in parts.values()], _CAP, pure)
+    label_holders = [np.unique(np.concatenate(each)) for each in parts.values()]
+    return capping.capped_counts(label_holders, _CAP, pure)
