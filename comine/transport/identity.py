@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 import secrets
+import textwrap
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -31,17 +32,36 @@ CARD_FORMAT = 1
 AUTHORITY = "site.comine.invalid"
 LIFETIME = timedelta(days=730)
 
+_BACKDATING = timedelta(days=1)  # for clocks that run behind
 _MAX_CARD_BYTES = 2**14
-_ADDRESS = re.compile(r"([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\]):([0-9]{1,5})")
+_ADDRESS = re.compile(r"([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\]):(?P<port>[0-9]{1,5})")
 # Without this, a pinned certificate would vouch for any other that it signed.
-_SIGNING_ONLY = x509.KeyUsage(True, False, False, False, False, False, False, False, False)
+_SIGNING_ONLY = x509.KeyUsage(
+    digital_signature=True,
+    content_commitment=False,
+    key_encipherment=False,
+    data_encipherment=False,
+    key_agreement=False,
+    key_cert_sign=False,
+    crl_sign=False,
+    encipher_only=False,
+    decipher_only=False,
+)
+_BOTH_ENDS_OF_TLS = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
+# What JSON, a missing field, a field of the wrong type and a bad certificate raise.
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, InvalidSignature, UnsupportedAlgorithm)
+
+
+def is_address(text: str) -> bool:
+    match = _ADDRESS.fullmatch(text)
+    return match is not None and 0 < int(match["port"]) < 2**16
 
 
 def split_address(address: str) -> tuple[str, int]:
-    match = _ADDRESS.fullmatch(address)
-    if not match or not 0 < int(match[2]) < 2**16:
+    if not is_address(address):
         raise InputError(f"an address is HOST:PORT, such as north.example.org:7443, not {address!r}")
-    return match[1], int(match[2])
+    host, _, port = address.rpartition(":")
+    return host, int(port)
 
 
 def new_key() -> ec.EllipticCurvePrivateKey:
@@ -57,17 +77,19 @@ def new_certificate(key: ec.EllipticCurvePrivateKey, lifetime: timedelta = LIFET
 
     It holds no name, because a server shows its certificate to whoever connects.
     """
-    identifier, expiry = secrets.token_bytes(20), datetime.now(UTC) + lifetime
+    identifier = secrets.token_bytes(20)
+    now = datetime.now(UTC)
+    expiry = now + lifetime
     subject = x509.Name(
         [x509.NameAttribute(NameOID.COMMON_NAME, "comine"), x509.NameAttribute(NameOID.SERIAL_NUMBER, identifier.hex())]
     )
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
-        .not_valid_before(min(datetime.now(UTC), expiry) - timedelta(days=1))  # for clocks that run behind
+        .not_valid_before(min(now, expiry) - _BACKDATING)
         .not_valid_after(expiry)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(_SIGNING_ONLY, critical=True)
-        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]), False)
+        .add_extension(_BOTH_ENDS_OF_TLS, critical=False)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(AUTHORITY)]), critical=False)
         .add_extension(x509.SubjectKeyIdentifier(identifier), critical=False)
         .add_extension(x509.AuthorityKeyIdentifier(identifier, None, None), critical=False)
@@ -77,9 +99,8 @@ def new_certificate(key: ec.EllipticCurvePrivateKey, lifetime: timedelta = LIFET
 
 
 def fingerprint_of(certificate: x509.Certificate) -> str:
-    return hashlib.sha256(
-        certificate.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-    ).hexdigest()
+    public_key = certificate.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    return hashlib.sha256(public_key).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -111,8 +132,9 @@ class Card:
         return b"".join(certificate.public_bytes(Encoding.PEM) for certificate in self.parsed)
 
     def __str__(self) -> str:
-        groups = " ".join(self.fingerprint[start : start + 4] for start in range(0, 64, 4))
-        return f"{self.role} {self.name}{f' at {self.address}' if self.address else ''}\n  fingerprint {groups}"
+        place = f" at {self.address}" if self.address else ""
+        groups = " ".join(textwrap.wrap(self.fingerprint, 4))
+        return f"{self.role} {self.name}{place}\n  fingerprint {groups}"
 
     def encode(self) -> bytes:
         return json.dumps({"format": CARD_FORMAT, **asdict(self)}, indent=2).encode()
@@ -120,24 +142,20 @@ class Card:
     @staticmethod
     def read(path: Path) -> "Card":
         with path.open("rb") as file:
-            text = file.read(_MAX_CARD_BYTES)
+            return Card.decode(file.read(_MAX_CARD_BYTES), path)
+
+    @staticmethod
+    def decode(content: bytes, path: Path) -> "Card":
+        """Check all that can be checked. The path is for messages."""
         try:
-            fields = json.loads(text)
+            fields = json.loads(content)
             if fields["format"] != CARD_FORMAT:
                 raise InputError("its format needs a newer comine")
             card = Card(fields["role"], fields["name"], fields["address"], tuple(fields["certificates"]))
             card._check_certificates()
         except InputError as error:
             raise InputError(f"{path} cannot be trusted: {error}") from error
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-            InvalidSignature,
-            UnsupportedAlgorithm,
-        ) as error:
+        except _DAMAGE as error:
             raise InputError(f"{path} is not a comine card, or it is damaged") from error
         return card
 

@@ -1,6 +1,7 @@
 """The part of a home folder that both roles have: a key, its card, and the pinned cards of others."""
 
 import functools
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -11,18 +12,18 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from comine.base.files import write_whole
 from comine.errors import InputError
+from comine.study.definition import NAME
 from comine.transport.identity import Card, Role, key_pem, new_certificate, new_key
 
 PROGRAMS = {"site": "comine-party", "analyst": "comine"}
 
 
-@functools.lru_cache(maxsize=1024)
-def _parsed_card(path: Path, content: bytes) -> Card:
-    return Card.read(path)
+# Checking a card's signatures takes far longer than reading it, and every call reads every card.
+_decoded = functools.lru_cache(maxsize=1024)(Card.decode)
 
 
 def _card(path: Path) -> Card:
-    return _parsed_card(path, path.read_bytes())
+    return _decoded(path.read_bytes(), path)
 
 
 class Keyring:
@@ -61,15 +62,24 @@ class Keyring:
         return (self.home / "key.pem").read_bytes()
 
     def pins(self) -> list[Card]:
-        return [_card(path) for path in sorted((self.home / "trusted").glob("*.card"))]
+        cards = []
+        for path in sorted((self.home / "trusted").glob("*.card")):
+            with suppress(FileNotFoundError):  # untrusted since the folder was listed
+                cards.append(_card(path))
+        return cards
+
+    def is_pinned(self, name: str) -> bool:
+        return bool(NAME.fullmatch(name)) and self._pin_path(name).exists()
+
+    def _pin_path(self, name: str) -> Path:
+        return self.home / "trusted" / f"{name}.card"
 
     def named(self, name: str, role: Role | None = None) -> Card:
         cards = [card for card in self.pins() if role in (None, card.role)]
         for card in cards:
             if card.name == name:
                 return card
-        known = ", ".join(card.name for card in cards) or "none; see `trust`"
-        raise InputError(f"no trusted {role or 'card'} is named {name!r} (trusted: {known})")
+        raise _unknown(name, role or "card", cards)
 
     def with_fingerprint(self, fingerprint: str, role: Role) -> Card | None:
         return next((card for card in self.pins() if (card.fingerprint, card.role) == (fingerprint, role)), None)
@@ -86,29 +96,41 @@ class Keyring:
             raise InputError(f"{card.name} is an analyst; an analyst trusts sites only")
         for pin in self.pins():
             clashes = pin.name.lower() == card.name.lower() or pin.fingerprint == card.fingerprint
-            if clashes and (pin.name, pin.fingerprint, pin.role) != (card.name, card.fingerprint, card.role):
+            replaces = (pin.name, pin.fingerprint, pin.role) == (card.name, card.fingerprint, card.role)
+            if clashes and not replaces:
                 raise InputError(
                     f"the card of {card.name} clashes with the trusted {pin.role} {pin.name}; see `untrust`"
                 )
 
     def trust(self, card: Card) -> None:
         self.check_new(card)
-        write_whole(self.home / "trusted" / f"{card.name}.card", card.encode())
+        write_whole(self._pin_path(card.name), card.encode())
 
-    def untrust(self, name: str) -> Card:
-        card = self.named(name)
-        (self.home / "trusted" / f"{card.name}.card").unlink()
+    def untrust(self, name: str) -> Card | None:
+        """Unpin a card, whatever state the others are in. Returns it, or None if it was too damaged to read."""
+        if not self.is_pinned(name):
+            raise _unknown(name, "card", self.pins())
+        card = None
+        with suppress(InputError):
+            card = _card(self._pin_path(name))
+        self._pin_path(name).unlink()
         return card
 
     def begin_renewal(self) -> None:
         """Put a fresh certificate on the card, beside the one in use."""
-        card, key = self.card, cast(EllipticCurvePrivateKey, load_pem_private_key(self.key, None))
-        _publish(self.home, replace(card, certificates=(card.certificates[0], new_certificate(key))))
+        key = cast(EllipticCurvePrivateKey, load_pem_private_key(self.key, password=None))
+        in_use = self.card.certificates[0]
+        _publish(self.home, replace(self.card, certificates=(in_use, new_certificate(key))))
 
     def finish_renewal(self) -> None:
         if len(self.card.certificates) == 1:
             raise InputError("no renewal is under way; run `renew` first")
         _publish(self.home, replace(self.card, certificates=self.card.certificates[1:]))
+
+
+def _unknown(name: str, wanted: str, trusted: list[Card]) -> InputError:
+    known = ", ".join(card.name for card in trusted) or "none; see `trust`"
+    return InputError(f"no trusted {wanted} is named {name!r} (trusted: {known})")
 
 
 def _publish(home: Path, card: Card) -> None:
