@@ -10,7 +10,9 @@ from comine.errors import ProtocolError, StudyError
 from comine.v1.peer_pb2 import Chunk, End, Frame, Step
 from comine.v1.study_pb2 import Failure
 
-CHUNK_BYTES = 2**20
+# A site is heard only when a whole frame arrives. This much crosses a link of 25 KB/s in a third of the silence that
+# a peer tolerates. Larger frames are no faster on a fast link, and smaller ones are slower.
+CHUNK_BYTES = 2**18
 
 
 class Carrier(Protocol):
@@ -33,23 +35,27 @@ class Channel:
 
     def send(self, step: Step.ValueType, message: bytes | Array) -> None:
         data = message if isinstance(message, bytes) else message.tobytes()
-        for start in range(0, max(len(data), 1), CHUNK_BYTES):
+        starts = range(0, len(data), CHUNK_BYTES) or [0]  # an empty message takes a frame too
+        for start in starts:
             stop = start + CHUNK_BYTES
             self.carrier.put(Frame(chunk=Chunk(step=step, data=data[start:stop], last=stop >= len(data))))
         self.bytes += len(data)
         self._spoke_last = True
 
     def receive_at_most(self, step: Step.ValueType, limit: int) -> bytearray:
-        self.round_trips += self._spoke_last
+        if self._spoke_last:
+            self.round_trips += 1
         self._spoke_last = False
         data = bytearray()
         while True:
-            frame = self._next_frame()
-            piece = frame.chunk.data
-            if frame.chunk.step != step or len(data) + len(piece) > limit or not (piece or frame.chunk.last):
+            chunk = self._next_frame().chunk
+            piece = chunk.data
+            too_long = len(data) + len(piece) > limit
+            stalling = not piece and not chunk.last
+            if chunk.step != step or too_long or stalling:
                 raise ProtocolError(f"expected {Step.Name(step)} of at most {limit} bytes")
             data += piece
-            if frame.chunk.last:
+            if chunk.last:
                 self.bytes += len(data)
                 return data
 
@@ -64,7 +70,8 @@ class Channel:
         self.send(step, np.packbits(bits))
 
     def receive_bits(self, step: Step.ValueType, count: int) -> Array:
-        return np.unpackbits(self.receive(step, -(-count // 8)), count=count)
+        packed = self.receive(step, (count + 7) // 8)
+        return np.unpackbits(packed, count=count)
 
     def exchange(self, step: Step.ValueType, message: Array) -> Array:
         """Send an array, and receive the peer's of the same shape."""
@@ -79,8 +86,8 @@ class Channel:
 
     def _next_frame(self) -> Frame:
         frame = self.carrier.get()
+        if frame.end.failure == Failure.FAILURE_LINK:
+            raise StudyError(Failure.FAILURE_LINK)
         if frame.end.failure:
-            raise StudyError(
-                Failure.FAILURE_LINK if frame.end.failure == Failure.FAILURE_LINK else Failure.FAILURE_PEER
-            )
+            raise StudyError(Failure.FAILURE_PEER)
         return frame

@@ -1,36 +1,83 @@
-"""A carrier of frames over one gRPC stream, with bounded queues and heartbeats. It never waits without limit."""
+"""A carrier of frames over one gRPC stream, with bounded queues and heartbeats. It never waits without limit.
 
+The only sign of life is a whole frame. An idle site sends heartbeats, and a busy one sends chunks that are small
+enough to cross a slow link well within `SILENCE_SECONDS`.
+"""
+
+import math
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from queue import Empty, Full, Queue
-from threading import Event, Thread
+from threading import Condition, Event, Thread
 
 import grpc
 
 from comine.errors import StudyError
-from comine.secure.channel import CHUNK_BYTES
 from comine.v1.peer_pb2 import Frame, Heartbeat
 from comine.v1.study_pb2 import Failure
 
 HEARTBEAT_SECONDS = 3
 SILENCE_SECONDS = 30
 
+_HANG_UP_SECONDS = 2
+_MAX_FRAME_BYTES = 2**20 + 64
+_FRAME_OVERHEAD_BYTES = 2**10  # so that tiny frames fill the inbox too
 # Both sites often send before they receive, so the inbox must hold the longest such burst of any protocol.
-_INBOX_FRAMES = 128
-_TICK = 0.25
+_INBOX_BYTES = 2**27 + 2**20
+_OUTBOX_FRAMES = 16
+
+
+class _FrameQueue:
+    """A queue that is bounded by the weight of its frames, and can be closed. A wait may raise TimeoutError."""
+
+    def __init__(self, capacity: int) -> None:
+        self._room = capacity
+        self._frames: deque[tuple[Frame, int]] = deque()
+        self._closed = False
+        self._changed = Condition()
+
+    def put(self, frame: Frame, weight: int, timeout: float | None = None) -> None:
+        """A closed queue drops the frame."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._room > 0 or self._closed, timeout):
+                raise TimeoutError
+            if not self._closed:
+                self._frames.append((frame, weight))
+                self._room -= weight
+                self._changed.notify_all()
+
+    def get(self, timeout: float) -> Frame | None:
+        """None once the queue is closed and empty."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._frames or self._closed, timeout):
+                raise TimeoutError
+            if not self._frames:
+                return None
+            frame, weight = self._frames.popleft()
+            self._room += weight
+            self._changed.notify_all()
+            return frame
+
+    def close(self, last: Frame | None = None) -> None:
+        with self._changed:
+            if last is not None and not self._closed:
+                self._frames.append((last, 0))
+            self._closed = True
+            self._changed.notify_all()
 
 
 class PeerLink:
-    """Give `outbound()` to gRPC, and what gRPC gives back to `attach`. Either may have made the call."""
+    """Give `outbound()` to gRPC, and what gRPC gives back to `attach`. Either site may have made the call."""
 
     def __init__(self) -> None:
         self.peer_failed_at: float | None = None
-        self._inbox: Queue[Frame | None] = Queue(_INBOX_FRAMES)
-        self._outbox: Queue[Frame | None] = Queue(4)
+        self._inbox = _FrameQueue(_INBOX_BYTES)
+        self._outbox = _FrameQueue(_OUTBOX_FRAMES)
         self._heard_at = time.monotonic()
         self._heard_end = False
-        self._drained, self._closed = Event(), Event()
+        self._hung_up = Event()
+        self._closed = False
 
     def attach(self, inbound: Iterator[Frame]) -> None:
         Thread(target=self._read, args=(inbound,), daemon=True).start()
@@ -38,9 +85,9 @@ class PeerLink:
     def outbound(self) -> Iterator[Frame]:
         while True:
             try:
-                frame = self._outbox.get(timeout=HEARTBEAT_SECONDS)
-            except Empty:
-                frame = None if self._closed.is_set() else Frame(heartbeat=Heartbeat())
+                frame = self._outbox.get(HEARTBEAT_SECONDS)
+            except TimeoutError:
+                frame = Frame(heartbeat=Heartbeat())
             if frame is None:
                 return
             yield frame
@@ -48,49 +95,58 @@ class PeerLink:
     @property
     def lost(self) -> bool:
         """Whether the peer went away, or fell silent, before it had sent its End."""
-        return not self._heard_end and (self._drained.is_set() or time.monotonic() > self._heard_at + SILENCE_SECONDS)
+        gone = self._hung_up.is_set() or self._seconds_until_silent() <= 0
+        return gone and not self._heard_end
 
     def put(self, frame: Frame) -> None:
         """Frames for a peer that has gone are dropped; `get` and `lost` tell of that."""
-        while not (self._closed.is_set() or self._drained.is_set()):
-            with suppress(Full):
-                return self._outbox.put(frame, timeout=_TICK)
+        while True:
+            with suppress(TimeoutError):
+                return self._outbox.put(frame, weight=1, timeout=self._seconds_until_silent())
+            if self._seconds_until_silent() <= 0:
+                self._outbox.close()  # no frame may follow one that was dropped
 
-    def get(self, patience: float = float("inf")) -> Frame:
+    def get(self, patience: float = math.inf) -> Frame:
+        """The next frame that is not a heartbeat. Raises StudyError if none comes."""
         deadline = time.monotonic() + patience
-        while not self._closed.is_set() and time.monotonic() < deadline:
+
+        def seconds_left() -> float:
+            return min(deadline - time.monotonic(), self._seconds_until_silent())
+
+        while not self._closed:
             try:
-                if (frame := self._inbox.get(timeout=_TICK)) is None:
-                    break
-                return frame
-            except Empty:
-                if self.lost and self._inbox.empty():
-                    break
+                frame = self._inbox.get(seconds_left())
+            except TimeoutError:
+                if seconds_left() > 0:  # a heartbeat came meanwhile
+                    continue
+                break
+            if frame is None:
+                break
+            return frame
         raise StudyError(Failure.FAILURE_LINK)
 
     def close(self, last: Frame | None = None) -> None:
         """Send what is queued, then `last`, and give the peer a moment to hang up."""
-        self._closed.set()
-        with suppress(Full):
-            for frame in [last] * (last is not None) + [None]:
-                self._outbox.put(frame, timeout=_TICK)
-        self._drained.wait(2)
+        self._closed = True
+        self._inbox.close()
+        self._outbox.close(last)
+        self._hung_up.wait(_HANG_UP_SECONDS)
+
+    def _seconds_until_silent(self) -> float:
+        return self._heard_at + SILENCE_SECONDS - time.monotonic()
 
     def _read(self, inbound: Iterator[Frame]) -> None:
         with suppress(grpc.RpcError):
             for frame in inbound:
                 self._heard_at = time.monotonic()
-                if frame.ByteSize() > CHUNK_BYTES + 64:
+                size = frame.ByteSize()
+                if size > _MAX_FRAME_BYTES:
                     break
                 if frame.HasField("end"):
                     self._heard_end = True
                     self.peer_failed_at = self._heard_at if frame.end.failure else None
                 if not frame.HasField("heartbeat"):
-                    self._deliver(frame)
-        self._drained.set()
-        self._deliver(None)
-
-    def _deliver(self, frame: Frame | None) -> None:
-        while not self._closed.is_set():
-            with suppress(Full):
-                return self._inbox.put(frame, timeout=_TICK)
+                    self._inbox.put(frame, weight=size + _FRAME_OVERHEAD_BYTES)
+        self._hung_up.set()
+        self._inbox.close()
+        self._outbox.close()

@@ -2,18 +2,16 @@
 
 import json
 import os
-import socket
-import socketserver
 import sqlite3
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from threading import Thread
 
 import oracles
 import pytest
 from deployment import EXPECTED, QUESTION, SITES, baskets_of, eventually
+from network import http_proxy, serving
 
 from comine.errors import StudyError
 from comine.transport import diagnosis
@@ -131,20 +129,6 @@ def test_renewal_has_no_downtime(live):
     assert "renewed" in diagnosis.diagnose(live.client.keyring, old, None).detail
 
 
-@contextmanager
-def serving(handle):
-    class Handler(socketserver.StreamRequestHandler):
-        def handle(self):
-            with suppress(OSError):
-                handle(self)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-        server.daemon_threads = True
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield f"127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
-
-
 def test_check_names_the_failing_layer(live, monkeypatch):
     def layer(address):
         return diagnosis.diagnose(
@@ -178,24 +162,7 @@ def test_only_one_site_needs_to_accept_calls(live, site, peer):
 
 
 def test_a_proxy(live):
-    tunnels = []
-
-    def copy(source, sink):
-        with suppress(OSError):
-            while data := source.recv(65536):
-                sink.sendall(data)
-
-    def tunnel(handler):
-        tunnels.append(target := handler.rfile.readline().split()[1].decode())
-        while handler.rfile.readline().strip():
-            pass
-        assert target in live.addresses.values()
-        with socket.create_connection(("127.0.0.1", int(target.rpartition(":")[2]))) as upstream:
-            handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            Thread(target=copy, args=(upstream, handler.connection), daemon=True).start()
-            copy(handler.connection, upstream)
-
-    with serving(tunnel) as address, unreachable(live, "south", "north"):
+    with http_proxy(live.addresses.values()) as (address, tunnels), unreachable(live, "south", "north"):
         with live.changed("north", "format = 1", f"format = 1\nproxy = 'http://{address}'"):
             live.check_works()
         assert set(tunnels) == {live.addresses["south"]}
