@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def trust_cards(keyring: "Keyring", paths: Sequence[Path], yes: bool, as_json: bool) -> list[dict[str, str]]:
+    """Pin the cards once all of them are read, checked and confirmed. Returns what was pinned, for the audit log."""
     from comine.transport.identity import Card
 
     cards = [Card.read(path) for path in paths]
@@ -28,9 +29,11 @@ def trust_cards(keyring: "Keyring", paths: Sequence[Path], yes: bool, as_json: b
 
 
 def announce_card(keyring: "Keyring", as_json: bool) -> None:
+    """Only the card's path goes to standard output, so that a script can pass it on."""
     card = keyring.card
     say(str(card), aside=True)
-    answer(as_json, {"card": str(keyring.card_path), "fingerprint": card.fingerprint}, str(keyring.card_path))
+    path = str(keyring.card_path)
+    answer(as_json, {"card": path, "fingerprint": card.fingerprint}, path)
 
 
 def renew_card(keyring: "Keyring", finish: bool, as_json: bool) -> None:
@@ -43,6 +46,7 @@ def renew_card(keyring: "Keyring", finish: bool, as_json: bool) -> None:
 
 
 def report_checks(checks: Sequence["Check"], as_json: bool) -> None:
-    answer_rows(as_json, [check._asdict() for check in checks], "")
+    """Show every check, then raise SiteError if any failed."""
+    answer_rows(as_json, [check._asdict() for check in checks], if_none="")
     if failed := [check.name for check in checks if check.failed]:
         raise SiteError(f"the check failed for {', '.join(failed)}")

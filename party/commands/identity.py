@@ -1,12 +1,16 @@
 """Making a site, trusting others, and serving."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from comine import console
-from comine.errors import SiteError
+from comine.errors import InputError, SiteError
 from party.commands import home
+
+if TYPE_CHECKING:
+    from party.store.site import Site
 
 
 @click.command()
@@ -42,19 +46,38 @@ def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None
 @console.json_option
 def untrust(name: str, home: Path, as_json: bool) -> None:
     """Unpin a card, and end its studies and standing approvals."""
-    from comine.v1.study_pb2 import Failure
+    from comine.transport.keyring import Keyring
     from party import approvals
-    from party.store import studies
     from party.store.site import Site
 
-    site = Site(home)
-    fingerprint = site.keyring.named(name).fingerprint
-    approvals.forget(site, name=name)
+    keyring = Keyring(home, "site")
+    # The pin goes first, so that nothing else in the folder can stand in the way of revoking.
+    if keyring.is_pinned(name) or not _has_standing_approval(Site(home), name):
+        card = keyring.untrust(name)
+        _end_studies(Site(home), name, card.fingerprint if card else None)
+    try:
+        approvals.forget(Site(home), name=name)
+    except (InputError, OSError) as error:
+        raise InputError(
+            f"{name} is not trusted now, but site.toml cannot be edited ({error}). Mend that and run "
+            f"`untrust {name}` again, or a later card of that name would inherit its standing approvals."
+        ) from error
+    console.answer(as_json, {"name": name}, f"{name} is not trusted now.")
+
+
+def _has_standing_approval(site: "Site", name: str) -> bool:
+    policies = site.config.datasets.values()
+    return any(name in (rule.peer, rule.analyst) for policy in policies for rule in policy.allow)
+
+
+def _end_studies(site: "Site", name: str, fingerprint: str | None) -> None:
+    """Record that a card was unpinned, and fail the studies that it is part of."""
+    from comine.v1.study_pb2 import Failure
+    from party.store import studies
+
     for entry in studies.entries(site, "? IN (analyst, peer) AND state IN (?, ?, ?)", fingerprint, *studies.LIVE):
         studies.fail(site, entry.key, Failure.FAILURE_UNKNOWN_PEER)
-    site.keyring.untrust(name)
     site.note("untrusted", name=name, fingerprint=fingerprint)
-    console.answer(as_json, {"name": name}, f"{name} is not trusted now.")
 
 
 @click.command()
@@ -75,13 +98,14 @@ def serve(until_eof: bool, home: Path) -> None:
 @home
 @console.json_option
 def health(home: Path, as_json: bool) -> None:
-    """Ask this site's daemon whether it is serving. Exits 4 if not."""
-    from comine.transport.diagnosis import is_serving
+    """Ask this site's daemon whether it is serving, and try its disk. Exits 4 on a fault."""
+    from comine.transport.diagnosis import check_daemon, check_disk
     from party.store.site import Site
 
     site = Site(home)
-    if not is_serving(site.keyring, site.local_address):
-        raise SiteError(f"no daemon is serving at {site.local_address}")
+    checks = [check_disk(home), check_daemon(site.keyring, site.local_address)]
+    if faults := [each.detail for each in checks if each.failed]:
+        raise SiteError("; ".join(faults))
     console.answer(as_json, {"serving": True}, "serving")
 
 
@@ -89,21 +113,19 @@ def health(home: Path, as_json: bool) -> None:
 @home
 @console.json_option
 def check(home: Path, as_json: bool) -> None:
-    """Check the settings, the certificates, the daemon and the way to each peer. Exits 4 on a fault."""
-    from comine.transport.diagnosis import Check, check_expiry, diagnose, is_serving
+    """Check the settings, the disk, the certificates, the daemon and the way to each peer. Exits 4 on a fault."""
+    from comine.transport.diagnosis import check_daemon, check_disk, check_expiry, diagnose
     from party.store.site import Site
 
     site = Site(home)
-    keyring, config = site.keyring, site.config
-    serving = is_serving(keyring, site.local_address)
-    checks = [
-        check_expiry(keyring.card),
-        Check("daemon", "ok", "it is serving") if serving else Check("daemon", "TCP", "not serving; run `serve`"),
-        *(
-            diagnose(keyring, card, config.proxy) if card.role == "site" else check_expiry(card)
-            for card in keyring.pins()
-        ),
-    ]
+    keyring = site.keyring
+    checks = [check_expiry(keyring.card), check_daemon(keyring, site.local_address)]
+    for card in keyring.pins():
+        if card.role == "site":
+            checks.append(diagnose(keyring, card, site.config.proxy))
+        else:
+            checks.append(check_expiry(card))
+    checks.append(check_disk(home))
     console.report_checks(checks, as_json)
 
 
