@@ -3,7 +3,7 @@
 import click
 
 from comine.console.options import PATH, option_group
-from comine.readers.options import DATE_ORDERS, LAYOUTS
+from comine.readers.options import DATE_ORDERS, LAYOUTS, QUOTINGS
 
 input_options = option_group(
     click.option("--layout", type=click.Choice(list(LAYOUTS)), help="How a table holds its records."),
@@ -16,6 +16,9 @@ input_options = option_group(
     click.option("--names", metavar="A,B,C", help="The names of the columns, for a table with no header."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A value that means an empty cell. May repeat."),
     click.option("--delimiter", metavar="CHAR", help="The separator of cells, if it is ambiguous."),
+    click.option("--quoting", type=click.Choice(QUOTINGS), help="Whether a quoted cell may run over several lines."),
+    click.option("--title-lines", type=click.IntRange(0), metavar="N", help="The lines above the table."),
+    click.option("--footer-lines", type=click.IntRange(0), metavar="N", help="The lines below it, such as totals."),
     click.option("--encoding", metavar="NAME", help="The encoding of the text [utf-8]."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
     click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024."),

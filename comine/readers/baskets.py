@@ -26,7 +26,7 @@ def from_rows(source: Source, rows: Iterable[tuple[int, Iterable[Any]]]) -> Tran
     values, offsets, lines = array("i"), array("q", [0]), array("q")
     number = numbers.__getitem__
     for line, items in rows:
-        values.extend(map(number, items))
+        values.extend(map(number, map(as_text, items)))  # True and 1 are equal, but two items
         offsets.append(len(values))
         lines.append(line)
     cleaner = cell_cleaner(source)
@@ -54,12 +54,15 @@ def without_title(source: Source, baskets: Transactions) -> Transactions:
     """A few first rows that share no item with the rest, above the file's only gap, look like a title."""
     lines = np.asarray(baskets.ids)
     gaps = np.flatnonzero(np.diff(lines) > 1) + 1
-    if len(gaps) != 1 or gaps[0] > 3 or len(lines) < gaps[0] + 3:
+    if source.options.title_lines is not None or len(gaps) != 1 or gaps[0] > 3 or len(lines) < gaps[0] + 3:
         return baskets
     above, below = np.split(baskets.rows.values, [baskets.rows.offsets[gaps[0]]])
     if any(baskets.labels[item] for item in above[np.isin(above, below)]):
         return baskets
-    source.bad_record("this looks like a title; remove it, or else the blank line below it", lines[0], int(gaps[0]))
+    option = f"--title-lines {lines[gaps[0]] - 1}"
+    problem = f"this looks like a title; give {option} if it is, or else --title-lines 0"
+    source.bad_record(problem, lines[0], int(gaps[0]))
+    source.notes.settled_by_records(option)
     return Transactions(baskets.labels, baskets.rows.where(lines >= lines[gaps[0]]), lines[gaps[0] :])
 
 

@@ -88,7 +88,7 @@ def _proven_order(table: Table, name: str, cells: Sequence[str]) -> str:
     if len(proofs) == 1:
         ((order, proof),) = proofs.items()
         table.source.notes.remarks.append(f"{table.source.path}: {name!r} is {order}, as {proof!r} shows.")
-        table.source.notes.unstated.append(f"--date-order {order}")
+        table.source.notes.settled_by_records(f"--date-order {order}")
         return order
     problem = (
         f"mixes {' and '.join(map(repr, proofs.values()))}"

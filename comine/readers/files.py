@@ -1,6 +1,6 @@
 """Choosing the reader for a file or a table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, cast
@@ -10,12 +10,14 @@ from comine.errors import InputError
 from comine.limits import MAX_RECORDS
 from comine.mining.interfaces import Records
 from comine.readers import baskets, graph_tables, markup, molecules, typed
-from comine.readers.grid import Row, delimited_rows, read_grid
+from comine.readers.delimited import delimited_rows
+from comine.readers.grid import read_grid, without_footer
 from comine.readers.gspan import read_gspan
+from comine.readers.header import Row
 from comine.readers.networks import read_node_link
 from comine.readers.options import LAYOUTS
 from comine.readers.source import Source
-from comine.readers.table import Table, excerpt
+from comine.readers.table import Table, Wanted, excerpt
 from comine.readers.tu import read_tu
 
 
@@ -23,7 +25,7 @@ class Tabular(NamedTuple):
     """A source of cells, which can be read as bare rows, or as a table that has named and wanted columns."""
 
     rows: Callable[[Source], Iterator[Row]]
-    table: Callable[[Source, Sequence[str], Callable[[str], bool]], Table]
+    table: Callable[[Source, Wanted], Table]
 
 
 _FROM_TABLE: dict[str, Callable[[Table], Records]] = {
@@ -36,7 +38,7 @@ _FROM_TABLE: dict[str, Callable[[Table], Records]] = {
 }
 _DELIMITED = Tabular(
     lambda source: delimited_rows(source, ()),
-    lambda source, named, wanted: read_grid(source, delimited_rows(source, named), named, wanted),
+    lambda source, wanted: read_grid(source, delimited_rows(source, wanted.named), wanted),
 )
 _TABULAR = {
     ".csv": _DELIMITED,
@@ -87,7 +89,10 @@ def read_tabular(source: Source, tabular: Tabular) -> Records:
         raise _no_layout(source, tabular)
     if options.layout == "baskets":
         return read_plain(
-            source, lambda _: baskets.without_title(source, baskets.from_rows(source, tabular.rows(source)))
+            source,
+            lambda _: baskets.without_title(
+                source, baskets.from_rows(source, without_footer(source, tabular.rows(source)))
+            ),
         )
     return records_of(_table(source, tabular))
 
@@ -104,11 +109,15 @@ def _table(source: Source, tabular: Tabular) -> Table:
     named = [*options.named_columns, *graph_tables.EDGE_COLUMNS * edges]
     named = source.recipe.raw_columns(named) if source.recipe else named
     wanted = {*map(fold, named), *graph_tables.OPTIONAL_EDGE_COLUMNS * edges}
-    return _cooked(tabular.table(source, named, lambda name: options.reads_every_column or fold(name) in wanted))
+    return _cooked(
+        tabular.table(source, Wanted(named, lambda name: options.reads_every_column or fold(name) in wanted))
+    )
 
 
 def _cooked(table: Table) -> Table:
     source = table.source
+    if not table.columns:
+        raise source.error("it is empty: it has no records")
     return (source.recipe.apply(table) if source.recipe else table).filled(filter(None, [source.options.person_column]))
 
 

@@ -8,7 +8,6 @@ from fractions import Fraction
 import numpy as np
 
 from comine.base.ragged import Array, Ragged
-from comine.errors import InputError
 from comine.mining.graphs.collection import Graphs
 from comine.readers.dates import date_parser
 from comine.readers.networks import check_orders
@@ -86,9 +85,7 @@ def _moments(table: Table, name: str, activity: str) -> tuple[Table, Array]:
             value = (when.replace(tzinfo=when.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(
                 microseconds=1
             )
-        if next(iter(kinds), kind) != kind:
-            raise InputError(f"{excerpt(cell)!r} is {kind}, but {next(iter(kinds.values()))!r} is {next(iter(kinds))}")
-        kinds.setdefault(kind, excerpt(cell))
+        kinds.setdefault(kind, cell)
         return value
 
     column, idle = table[name], ~table[activity].test(bool)  # a row with no activity needs no time
@@ -96,6 +93,10 @@ def _moments(table: Table, name: str, activity: str) -> tuple[Table, Array]:
         codes = np.where(idle, column.codes[timed[0]], column.codes)
         table = replace(table, columns=table.columns | {table.name(name): Column(column.values, codes)})
     table, parsed = table.parse(name, moment) if not idle.all() else (table, [None] * len(column.values))
+    if len(kinds) > 1:  # fatal, or else the first row would decide which of the others are bad
+        (kind, cell), (other_kind, other) = list(kinds.items())[:2]
+        line = int(table.lines[table[name].test(other.__eq__).argmax()])
+        raise table.source.error(f"{excerpt(other)!r} is {other_kind}, but {excerpt(cell)!r} is {kind}", line)
     values = [value or 0 for value in parsed]
     ranks = {value: rank for rank, value in enumerate(sorted(set(values)))}
     return table, np.array([ranks[value] for value in values], np.int64)[table[name].codes]

@@ -13,10 +13,9 @@ from comine.base.labels import numbering
 from comine.errors import InputError
 from comine.limits import MAX_LINE_CHARACTERS, MAX_NESTING
 from comine.mining.graphs.collection import Graphs
-from comine.readers.grid import assemble
 from comine.readers.networks import GraphBuilder
 from comine.readers.source import Source
-from comine.readers.table import Column, Table
+from comine.readers.table import Column, Table, assemble, cell_cleaner
 
 
 class _Element(NamedTuple):
@@ -127,8 +126,8 @@ def xes_table(source: Source) -> Table:
         return {each.attributes.get("key"): each.attributes.get("value", "") for each in element.children}
 
     for trace in (element for element in _top_elements(source, "log") if element.tag == "trace"):
-        case = values(trace).get("concept:name", "").strip()
-        case = case if case and case not in cases else f"{case}#{len(cases) + 1}"
+        case = cell_cleaner(source)(values(trace).get("concept:name", ""))
+        case = f"{case}#{len(cases) + 1}" if not case or case in cases or "#" in case else case
         cases.add(case)
         events = [(event.line, values(event)) for event in trace.all("event")]
         untimed = "" if any("time:timestamp" in event for _, event in events) else "1970-01-01T00:00Z"

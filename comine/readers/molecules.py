@@ -68,6 +68,8 @@ def read_sdf(source: Source) -> Graphs:
     builder = GraphBuilder(source, directed=False)
     with _chemistry() as chem:
         for line, block in _blocks(source):
+            if sum(text.startswith("M  END") for text in block) > 1:
+                raise source.error("the molecule that starts here runs into the next, with no $$$$ between", line)
             with builder.record(line):
                 if len(block) > MAX_MOLECULE_CHARACTERS or (molecule := chem.MolFromMolBlock("".join(block))) is None:
                     raise InputError("the molecule that starts here cannot be read")

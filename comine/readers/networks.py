@@ -27,7 +27,8 @@ def check_orders(source: Source, graphs: Graphs) -> Graphs:
 
 class GraphBuilder:
     def __init__(self, source: Source, directed: bool | None = None) -> None:
-        self._source, self._directed = source, directed
+        self._source = source
+        self._directions = set() if directed is None else {directed}
         self._labels: dict[str, int] = numbering()
         self._vertices, self._edges = array("i"), array("i")
         self._sizes: list[tuple[int, int]] = []
@@ -41,6 +42,8 @@ class GraphBuilder:
             yield
         except InputError as error:
             self._source.bad_record(str(error), line)
+        if len(self._directions) > 1:  # fatal, or else the first graph would decide which of the others are bad
+            raise self._source.error("directed and undirected graphs are mixed", line)
 
     def add(self, name: str, vertices: Sequence[str], edges: Sequence[tuple[int, int, str]]) -> None:
         self._vertices.extend(map(self._labels.__getitem__, vertices))
@@ -58,8 +61,6 @@ class GraphBuilder:
     ) -> None:
         """Add a graph whose vertices have names. One without a label is labelled with its name."""
         options, places = self._source.options, {vertex: place for place, (vertex, _) in enumerate(vertices)}
-        if self._directed not in (None, directed):
-            raise InputError("directed and undirected graphs are mixed")
         if len(places) < len(vertices):
             raise InputError("two vertices have the same id")
         try:
@@ -69,7 +70,7 @@ class GraphBuilder:
         self.add(
             name, [as_text(data.get(options.vertex_label)) or as_text(vertex) for vertex, data in vertices], numbered
         )
-        self._directed = directed
+        self._directions.add(directed)
         self._attributes[0].update(*(data for _, data in vertices))
         self._attributes[1].update(*(data for *_, data in edges))
 
@@ -87,12 +88,16 @@ class GraphBuilder:
             )
         orders, sizes = np.array(self._sizes, np.int64).reshape(-1, 2).T
         vertices, edges = Ragged.from_lengths(self._vertices, orders), Ragged.from_lengths(self._edges, sizes)
-        return check_orders(source, Graphs(list(self._labels), vertices, edges, self._ids, self._directed))
+        return check_orders(
+            source, Graphs(list(self._labels), vertices, edges, self._ids, min(self._directions, default=None))
+        )
 
 
 def from_networkx(source: Source, graphs: Iterable[Any]) -> Graphs:
     builder = GraphBuilder(source)
     for position, graph in enumerate(graphs):
+        if not hasattr(graph, "is_directed"):
+            raise source.error("graphs and baskets are mixed", position)
         with builder.record(position):
             vertices, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
             builder.add_named(str(graph.name or position), graph.is_directed(), vertices, edges)

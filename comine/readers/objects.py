@@ -44,6 +44,8 @@ def _baskets(source: Source, baskets: Iterable[Any]) -> Iterator[tuple[int, Iter
     for position, basket in enumerate(baskets):
         if type(basket) is not list and (isinstance(basket, str | bytes) or not isinstance(basket, Iterable)):
             raise source.error(f"a basket is a list or a set of items, not a {type(basket).__name__}", position)
+        if hasattr(basket, "is_directed"):
+            raise source.error("graphs and baskets are mixed", position)
         yield position, basket
 
 

@@ -17,6 +17,7 @@ LAYOUTS = {
     "molecules": "a molecule a row; give --smiles-column",
 }
 DATE_ORDERS = ("day-first", "month-first")
+QUOTINGS = ("single-line", "multiline")
 
 # The layouts that need each option, and the others that can have it.
 _COLUMN_OPTIONS: dict[str, tuple[tuple[str, ...], tuple[str | None, ...]]] = {
@@ -50,6 +51,9 @@ class ReadOptions:
     date_order: str | None = None
     recipe: str | PathLike[str] | None = None
     skip_bad_records: bool = False
+    title_lines: int | None = None
+    footer_lines: int | None = None
+    quoting: str | None = None
 
     def __post_init__(self) -> None:
         for field in ("id_column", "columns", "names", "missing"):
@@ -102,6 +106,10 @@ class ReadOptions:
             )
             if name
         ]
+
+    @property
+    def has_header(self) -> bool:
+        return self.layout != "baskets" and not self.names
 
     @property
     def reads_every_column(self) -> bool:

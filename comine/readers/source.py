@@ -36,6 +36,18 @@ class Notes:
     left_out: Counter[str] = field(default_factory=Counter)
     # The options, such as `--date-order day-first`, that would state what the records had to settle.
     unstated: list[str] = field(default_factory=list)
+    # What does no harm at one site but would in a study, each with the option that settles it.
+    unshareable: list[str] = field(default_factory=list)
+
+    def settled_by_records(self, option: str) -> None:
+        """One record could have changed how the others are read, so a release needs `option`."""
+        if option not in self.unstated:
+            self.unstated.append(option)
+
+    def check_shareable(self) -> None:
+        """Raise unless the data set may be offered to studies with another site."""
+        if self.unshareable:
+            raise InputError(self.unshareable[0])
 
     @staticmethod
     def joined(parts: Sequence["Notes"]) -> "Notes":
@@ -45,6 +57,7 @@ class Notes:
             next((part.first_skipped for part in parts if part.skipped), ""),
             sum((part.left_out for part in parts), Counter()),
             list(dict.fromkeys(option for part in parts for option in part.unstated)),
+            list(dict.fromkeys(problem for part in parts for problem in part.unshareable)),
         )
 
     def lines(self) -> list[str]:
@@ -80,6 +93,12 @@ class Source:
             return InputError(f"{self.path}: {problem}")
         place, line = divmod(line, 1 << FILE_SHIFT)
         return InputError(f"{self.files[place] if self.files else self.path}, {self.unit} {line}: {problem}")
+
+    def remark(self, text: str) -> None:
+        self.notes.remarks.append(f"{self.path}: {text}")
+
+    def unshareable(self, problem: str, line: int | None = None) -> None:
+        self.notes.unshareable.append(str(self.error(problem, line)))
 
     def bad_record(self, problem: str, line: int, count: int = 1) -> None:
         """Stop the run, or count the record as skipped."""
@@ -121,6 +140,9 @@ class Source:
         with self._binary() as file:
             text = io.TextIOWrapper(file, encoding, "surrogateescape")
             try:
+                while line <= (self.options.title_lines or 0) and text.readline(limits.MAX_LINE_CHARACTERS):
+                    line += 1
+                    yield "\n"
                 while block := text.read(_BLOCK):
                     rest = text.readline(limits.MAX_LINE_CHARACTERS)
                     if len(rest) == limits.MAX_LINE_CHARACTERS:

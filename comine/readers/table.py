@@ -10,6 +10,7 @@ import numpy as np
 from comine.base.labels import clean, fold, relabel
 from comine.base.ragged import Array
 from comine.errors import InputError
+from comine.limits import MAX_COLUMNS
 from comine.readers.source import Source
 
 Parsed = TypeVar("Parsed")
@@ -144,3 +145,32 @@ class Table:
         order = np.argsort(firsts)
         cells = (Column(self[name].values, self[name].codes[firsts[order]]).texts() for name in names)
         return np.argsort(order)[numbers], list(map("/".join, zip(*cells, strict=True)))
+
+
+class Wanted(NamedTuple):
+    """The columns that a header must have, and a test of a name for all that are read."""
+
+    named: Sequence[str]
+    includes: Callable[[str], bool]
+
+
+def choose_columns(source: Source, names: list[str], wanted: Wanted) -> list[int]:
+    if len(names) > MAX_COLUMNS:
+        raise source.error(f"it has more than {MAX_COLUMNS:,} columns")
+    for name in wanted.named:
+        find_column(source, names, name)
+    return [position for position, name in enumerate(names) if wanted.includes(name)]
+
+
+def assemble(source: Source, names: list[str], columns: dict[int, Column], lines: Array) -> Table:
+    """A table of cleaned cells from raw columns, by position. Empty columns with no name are padding."""
+    table, cleaner = {}, cell_cleaner(source)
+    for position, raw in columns.items():
+        name, column = names[position], raw.map(cleaner)
+        if not name and any(column.values):
+            raise source.error(f"column {position + 1} has no name; choose the --columns to read")
+        if name in table:
+            raise source.error(f"more than one column is named {name!r}")
+        if name:
+            table[name] = column
+    return Table(source, table, lines)

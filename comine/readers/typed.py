@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from functools import partial
@@ -15,9 +15,9 @@ import numpy as np
 from comine.base.extras import need
 from comine.base.labels import clean, fold
 from comine.errors import InputError
-from comine.readers.grid import Row, assemble, choose_columns
+from comine.readers.header import Row
 from comine.readers.source import Source
-from comine.readers.table import Column, Table
+from comine.readers.table import Column, Table, Wanted, assemble, choose_columns
 
 _CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})""")
 
@@ -68,7 +68,7 @@ def sheet_rows(source: Source) -> Iterator[Row]:
         for row in rows[top + 1 : bottom + 1]:  # a cell that is merged downward stands for each of its rows
             row[left : left + 1] = rows[top][left : left + 1]
     for number, row in enumerate(rows, 1):
-        if "".join(cells := list(map(as_text, row))).strip():
+        if number > (source.options.title_lines or 0) and "".join(cells := list(map(as_text, row))).strip():
             yield number, cells
 
 
@@ -102,12 +102,14 @@ def _parquet(source: Source) -> Iterator[Any]:
         raise source.error(f"it is not a readable Parquet table ({error})") from error
 
 
-def parquet_table(source: Source, named: Sequence[str], wanted: Callable[[str], bool]) -> Table:
+def parquet_table(source: Source, wanted: Wanted) -> Table:
     with _parquet(source) as file:
         names = file.schema_arrow.names
         cleaned = list(map(clean, names))
         chosen = choose_columns(
-            source, cleaned, named, lambda name: wanted(name) and not name.startswith("__index_level_")
+            source,
+            cleaned,
+            Wanted(wanted.named, lambda name: wanted.includes(name) and not name.startswith("__index_level_")),
         )
         columns = {}
         for position in chosen:
@@ -132,9 +134,12 @@ def flattened(rows: Iterable[tuple[int, Iterable[Any]]]) -> Iterator[Row]:
         yield number, [as_text(item) for items in lists for item in items]
 
 
-def frame_table(frame: Any, source: Source, named: Sequence[str], wanted: Callable[[str], bool]) -> Table:
+def frame_table(frame: Any, source: Source, wanted: Wanted) -> Table:
     names, columns = [clean(as_text(name)) for name in frame.columns], {}
-    for position in choose_columns(source, names, named, wanted):
-        codes, values = frame.iloc[:, position].factorize()
+    for position in choose_columns(source, names, wanted):
+        cells = frame.iloc[:, position]
+        if cells.dtype == object:  # True and 1 are equal, so the first to occur would name both
+            cells = cells.map(as_text, na_action="ignore")
+        codes, values = cells.factorize()
         columns[position] = Column([*map(as_text, values), ""], codes % (len(values) + 1))
     return assemble(source, names, columns, np.arange(len(frame)))
