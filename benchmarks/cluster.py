@@ -37,7 +37,9 @@ def _run(files: dict[str, str], workers: int, support: str) -> list[Any]:
         }
         clusters = {site: stack.enter_context(distributed.LocalCluster(n_workers=workers, **local)) for site in files}
         started = time.perf_counter()
-        datasets = {site: {"data": [files[site], "--cluster", clusters[site].scheduler_address]} for site in files}
+        datasets = {
+            site: {"data": sandbox.Data(Path(files[site]), cluster=clusters[site].scheduler_address)} for site in files
+        }
         sites = stack.enter_context(sandbox.two_sites(datasets))
         adding, (first, result), (again, _) = (
             time.perf_counter() - started,

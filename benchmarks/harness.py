@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from comine.readers.options import ReadOptions
 from comine.results.result import Result
 from coordinator.sandbox import sites as sandbox
 
@@ -85,13 +86,14 @@ class Bench(NamedTuple):
         return self.write(name, header, rows * copies)
 
     @contextmanager
-    def halves(self, name: str, *reading: str, copies: int = 1) -> Iterator[sandbox.Sandbox]:
+    def halves(self, name: str, columns: str = "", copies: int = 1) -> Iterator[sandbox.Sandbox]:
         """Two warm daemons, which have the first and the second half of a data set as `data`."""
         header, rows = self.records(name)
         parts = {"a": rows[: len(rows) // 2], "b": rows[len(rows) // 2 :]}
         files = {site: self.write(f"{site}-{Path(name).name}", header, part * copies) for site, part in parts.items()}
+        reading = ReadOptions(columns=columns or ())
         with sandbox.two_sites(
-            {site: {"data": [str(path), "--floor=1", *reading]} for site, path in files.items()}
+            {site: {"data": sandbox.Data(path, reading, floor=1)} for site, path in files.items()}
         ) as sites:
             yield sites
 

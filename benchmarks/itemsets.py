@@ -52,7 +52,7 @@ def rules(bench: Bench) -> None:
     path = bench.plain("itemsets/T10I4D100K.dat")
     result = comine.mine(comine.read(path), min_count=20, min_confidence="0.3")
     agree(result, answer := peer("mlxtend", path, 20, "0.3"), part="rules")
-    seconds, _ = best_of(lambda: find_rules(result.locator.frequent, Fraction("0.3"), LocalJudge(), 10**7))
+    seconds, _ = best_of(lambda: find_rules(result.locate.frequent, Fraction("0.3"), LocalJudge(), 10**7))
     row = [
         "T10I4D100K 0.0002, confidence 0.3",
         len(result.rules),
@@ -80,7 +80,7 @@ def discover(bench: Bench) -> None:
 
 
 def houston(bench: Bench) -> None:
-    with bench.halves("itemsets/houston_crime.csv", "--columns", HOUSTON) as sites:
+    with bench.halves("itemsets/houston_crime.csv", HOUSTON) as sites:
         seconds, result = study(sites, min_support="0.001", min_confidence="0.3")
     row = ["Houston 0.001, confidence 0.3", len(result.patterns), len(result.rules), seconds]
     publish("houston", ["Data", "Itemsets", "Rules", "comine s"], [row])

@@ -91,7 +91,7 @@ def _named(frequent: Frequent) -> tuple[dict[bytes, int], set[bytes]]:
 def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], mechanism: dict[str, Any]) -> Array:
     """The means of the F-score, that of the maximal patterns, and the relative error of the true patterns' counts."""
     if (key := repr(question)) not in halves[0].truths:
-        halves[0].truths[key] = _named(comine.mine(records, **question).locator.frequent)
+        halves[0].truths[key] = _named(comine.mine(records, **question).locate.frequent)
     truth, true_maximal = halves[0].truths[key]
     sites = Participant("a" * 64, "a"), Participant("b" * 64, "b")
     asked = Study("0" * 32, "", sites, Options.of_two_sites(**question, **mechanism), records.schema)

@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import HOUSTON, Bench, peer, publish, site_megabytes, study
-from comine.secure.comparison import Comparator
+from comine.base.ragged import Array
+from comine.secure.arithmetic import Arithmetic
+from comine.secure.channel import Channel
 from comine.secure.loopback import run_both
 from comine.secure.ot import ferret
 from comine.secure.ot.transfers import Transfers
@@ -23,12 +25,17 @@ from coordinator.sandbox.sites import Sandbox
 _BYTES_A_SECOND, _ONE_WAY_SECONDS = 100e6 / 8, 0.02
 
 
+def _compare(channel: Channel, margins: Array) -> Array:
+    arithmetic = Arithmetic(Transfers(channel, b""))
+    return arithmetic.open(arithmetic.compare(margins, 32))
+
+
 def comparison(bench: Bench) -> None:
     def compare(count: int) -> tuple[float, float]:
         margins, started = np.random.default_rng(0).integers(-(2**31) + 1, 2**31, (2, count)), time.process_time()
         (verdicts, sent), _ = run_both(
             lambda channel: (
-                Comparator(Transfers(channel, b"")).nonnegative(margins[int(channel.is_a)], 32),
+                _compare(channel, margins[int(channel.is_a)]),
                 channel.bytes,
             )
         )
@@ -103,7 +110,7 @@ def link(bench: Bench) -> None:
             (
                 "Houston 0.001, with rules",
                 "houston_crime.csv",
-                ["--columns", HOUSTON],
+                [HOUSTON],
                 {"min_support": "0.001", "min_confidence": "0.3"},
             ),
         ):

@@ -7,16 +7,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from comine.base.progress import Report, silent
 from comine.errors import InputError
 from comine.mining.interfaces import Records
 from comine.mining.local import mine_locally
+from comine.mining.occurrences import Locator
+from comine.readers.catalog import with_catalog_read
 from comine.readers.objects import read_object
 from comine.readers.options import ReadOptions
 from comine.readers.shards import read_all
 from comine.readers.source import Notes, Source
-from comine.results.result import Locator, Result
-from comine.study.disclosure import unstated_advice
+from comine.results.findings import Findings
+from comine.results.result import About, Result
+from comine.study.modes import mode_of
 from comine.study.options import Options
+from comine.study.wording import unstated_advice
 
 
 def read(path: str | PathLike[str], *, cluster: str | None = None, **input_options: Any) -> Records:
@@ -48,22 +53,33 @@ def mine(data: Any, **options: Any) -> Result:
     """
     started = time.perf_counter()
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
-    question = Options.of_one_site(**options)
+    question = Options.of_one_site(**with_catalog_read(options))
     source = Source(Path("the data"), ReadOptions(**reading), unit="record")
     records = _with_unstated(read_object(source, data), source.notes)
     _remark(source.notes)
-    question = question.suited_to(records.schema)
-    if question.mode == "release" and records.unstated:
-        raise InputError(unstated_advice(records.unstated))
-    prepared, about = records.prepared(question), {"molecules": True} if records.schema.molecules else {}
-    if question.mode == "release":
-        from comine.privacy.pooling import Alone
-        from comine.privacy.publishing import publish  # loads OpenDP
+    return answer(records, question, started)
 
-        return Result(question, publish(prepared, question, Alone(), lambda _: None), about=about)
-    selection = mine_locally(prepared, question)
-    findings, stats = selection.findings(prepared), {"seconds": time.perf_counter() - started}
-    return Result(question, findings, stats, about, Locator(prepared, selection.frequent))
+
+def answer(records: Records, question: Options, started: float, report: Report = silent) -> Result:
+    """`mine` for a data set and options that are ready. `started` is from `time.perf_counter`."""
+    question = question.suited_to(records.schema)
+    about = About(molecules=True) if records.schema.molecules else About()
+    if mode_of(question).noisy:
+        return Result(question, _release(records, question, report), about=about, alone=True)
+    prepared = records.prepared(question)
+    selection = mine_locally(prepared, question, report)
+    findings = selection.findings(prepared)
+    stats = {"seconds": time.perf_counter() - started}
+    return Result(question, findings, stats, about, alone=True, locate=Locator(prepared, selection.frequent))
+
+
+def _release(records: Records, question: Options, report: Report) -> Findings:
+    from comine.privacy.pooling import Alone
+    from comine.privacy.publishing import publish  # loads OpenDP
+
+    if records.unstated:
+        raise InputError(unstated_advice(records.unstated))
+    return publish(records.prepared(question), question, Alone(), report)
 
 
 def load(path: Path, options: ReadOptions, cluster: str | None = None) -> tuple[Records, Notes]:

@@ -94,7 +94,10 @@ _FAILURES = {
         "the operator must add it again with the options that `add` named",
     ),
     Failure.FAILURE_SCHEMA: (2, "the two data sets differ in their kind or their columns"),
-    Failure.FAILURE_NO_OVERLAP: (2, "the sites have no label in common; check that both code their data alike"),
+    Failure.FAILURE_NO_OVERLAP: (
+        2,
+        "the sites have no label in common that reaches both floors; check that both code their data alike",
+    ),
     Failure.FAILURE_PATTERN_LIMIT: (
         2,
         "the result passes the limit on patterns or rules; raise the thresholds, set --max-size, "

@@ -20,13 +20,14 @@ MAX_KEYS = 2**20
 MAX_KEY_BYTES = 1022
 
 DEFAULT_MAX_PATTERNS = {"itemsets": 10_000_000, "graphs": 2_000_000}
-DEFAULT_LIST_SIZE = {"itemsets": 16_384, "graphs": 4096}
+MAX_TITLE_CHARACTERS = 100
 MAX_LIST_SIZE = 2**20
 MAX_PATTERNS = 100_000_000
 
 EPSILONS = Fraction("0.001"), Fraction(100)
 DELTAS = Fraction("1e-9"), Fraction("0.001")
 DEFAULT_MAX_PER_PERSON = 5
+MAX_PER_PERSON = 100
 
 # A count, less a threshold, fits a signed integer of this many bits.
 COUNT_WIDTH = MAX_RECORDS.bit_length() + 1

@@ -7,20 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from comine.base.files import write_whole
-from comine.base.ragged import Ragged
-from comine.errors import ComineError, InputError, SiteError, StudyError
-from comine.results.codec import decode_findings
-from comine.results.findings import Findings
-from comine.results.result import Result
+from comine.errors import ComineError, InputError, StudyError
+from comine.readers.catalog import with_catalog_read
+from comine.results.combining import combine
+from comine.results.result import About, Result
 from comine.study.codec import decode_schema, decode_study, encode_study, word
 from comine.study.definition import Participant, Study
+from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.transport.identity import Card
 from comine.transport.keyring import Keyring
@@ -63,7 +60,9 @@ class Client:
         if submitted:
             submitted(study_id)
         result = self.fetch(study_id, wait=True, progress=progress)
-        return replace(result, stats=result.stats and result.stats | {"seconds": time.perf_counter() - started})
+        if result.stats:
+            result.stats["seconds"] = time.perf_counter() - started
+        return result
 
     def datasets(self, site: str) -> list[dict[str, Any]]:
         """What a site offers this analyst."""
@@ -75,7 +74,7 @@ class Client:
 
     def submit(self, sites: Sequence[str], **options: Any) -> str:
         """Propose a study of two `SITE:DATASET`s. Returns its id."""
-        question = Options.of_two_sites(**options)
+        question = Options.of_two_sites(**with_catalog_read(options))
         names = [site.partition(":") for site in sites]
         if len(names) != 2 or not all(dataset for _, _, dataset in names):
             raise InputError("give --site SITE:DATASET twice, once for each site")
@@ -150,9 +149,11 @@ class Client:
             with ThreadPoolExecutor(2) as pool:
                 halves = list(pool.map(lambda remote: remote.fetch(study.id), remotes))
         sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]
-        about = {"id": study.id, "analyst": self.keyring.card.name, "sites": sites, "molecules": study.schema.molecules}
+        about = About(id=study.id, analyst=self.keyring.card.name, sites=sites, molecules=study.schema.molecules)
         stats = {field.name: value for field, value in statuses[0].stats.ListFields()}
-        return Result(study.options, _combine(study, *halves), {} if study.options.mode == "release" else stats, about)
+        if mode_of(study.options).noisy:  # the promise of a release does not cover its running time
+            stats = {}
+        return Result(study.options, combine(study, *halves), stats, about)
 
     def _cards(self, study: Study) -> list[Card]:
         cards = [card for site in study.sites if (card := self.keyring.with_fingerprint(site.fingerprint, "site"))]
@@ -170,17 +171,3 @@ def _cancel_quietly(remotes: list[RemoteSite], study_id: str) -> None:
     for remote in remotes:
         with suppress(ComineError):
             remote.cancel(study_id)
-
-
-def _combine(study: Study, from_a: bytes, from_b: bytes) -> Findings:
-    """Check that both sites found the same, and add up their shares of the counts."""
-    if study.options.mode == "verify":
-        return Findings(study.schema.kind, [], Ragged.from_lists([]), np.empty(0, np.int64))
-    a = decode_findings(from_a)
-    if study.options.reveal != "counts" and from_a == from_b:
-        return a
-    b = decode_findings(from_b)
-    arrays = zip((*a.table, a.kept, a.rules), (*b.table, b.kept, b.rules), strict=True)
-    if a.counts is None or b.counts is None or a.labels != b.labels or not all(starmap(np.array_equal, arrays)):
-        raise SiteError("the two sites report different results")
-    return replace(a, counts=a.counts + b.counts)

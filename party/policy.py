@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 from comine.errors import StudyError
 from comine.study.definition import Study
+from comine.study.modes import mode_of
+from comine.study.options import Options
+from comine.study.schema import Floors
 from comine.v1.study_pb2 import Failure
 from party.store import datasets, ledger, studies
-from party.store.config import Budget, Policy
+from party.store.config import Budget, Policy, StandingApproval
 from party.store.site import Site
 
 
@@ -18,7 +21,7 @@ class Ruling(NamedTuple):
 
 
 def offers(policy: Policy, analyst: str) -> bool:
-    return policy.analysts is None or analyst in policy.analysts
+    return _admits(policy.analysts, analyst)
 
 
 def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
@@ -29,36 +32,64 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     if peer is None or analyst is None:
         raise StudyError(Failure.FAILURE_UNKNOWN_PEER)
     config = site.config
-    dataset, policy, options = datasets.current(site).get(name), config.policy(name), study.options
+    policy = config.policy(name)
+    dataset = datasets.current(site).get(name)
     if dataset is None or not offers(policy, analyst.name):
         raise StudyError(Failure.FAILURE_UNKNOWN_DATASET)
-    counts, kind = options.reveal == "counts", dataset.schema.kind
-    for broken, failure in (
-        (entry.version != dataset.version, Failure.FAILURE_DATA_CHANGED),
-        (
-            entry.approval and entry.approval != studies.approval_of(study.digest(), dataset),
-            Failure.FAILURE_DATA_CHANGED,
-        ),
-        (policy.peers is not None and peer.name not in policy.peers, Failure.FAILURE_POLICY_PEERS),
-        (policy.modes is not None and options.mode not in policy.modes, Failure.FAILURE_POLICY_MODES),
-        (counts and not policy.counts, Failure.FAILURE_POLICY_COUNTS),
-        (study.schema != dataset.schema, Failure.FAILURE_SCHEMA),
-        (
-            options.mode != "release" and (options.min_count or policy.min_count) < policy.min_count,
-            Failure.FAILURE_FLOOR,
-        ),
-        (options.pattern_limit(kind) > policy.max_patterns, Failure.FAILURE_POLICY_LIMIT),
-        (options.mode == "verify" and options.list_length(kind) > policy.max_list_size, Failure.FAILURE_POLICY_LIMIT),
-    ):
-        if broken:
-            raise StudyError(failure)
+
+    _check_data(study, entry, dataset)
+    _check_policy(study, policy, peer.name)
     budget = config.budget(policy.population)
-    if options.mode == "release":
-        ledger.check(ledger.spent(site, policy.population), study, budget)
-    standing = any(
-        (rule.peer, rule.analyst) == (peer.name, analyst.name) and options.mode in rule.modes and rule.counts >= counts
-        for rule in policy.allow
-    )
-    return Ruling(
-        dataset, policy, budget, "the operator" if entry.approval else "a standing approval" if standing else None
+    if mode_of(study.options).noisy:
+        _refuse_if(dataset.unstated, Failure.FAILURE_UNSTATED)
+        ledger.check(ledger.account(site, policy.population), study, budget)
+    else:
+        _check_floor(study.options, policy.min_count)
+
+    approved_by = None
+    if entry.approval:
+        approved_by = "the operator"
+    elif any(_covers(standing, study.options, peer.name, analyst.name) for standing in policy.allow):
+        approved_by = "a standing approval"
+    return Ruling(dataset, policy, budget, approved_by)
+
+
+def _refuse_if(broken: object, failure: Failure.ValueType) -> None:
+    if broken:
+        raise StudyError(failure)
+
+
+def _admits(listed: object, name: str) -> bool:
+    """A list that is not set admits all."""
+    return not isinstance(listed, list) or name in listed
+
+
+def _check_data(study: Study, entry: studies.Entry, dataset: datasets.Dataset) -> None:
+    _refuse_if(entry.version != dataset.version, Failure.FAILURE_DATA_CHANGED)
+    if entry.approval:
+        _refuse_if(entry.approval != studies.approval_of(study.digest(), dataset), Failure.FAILURE_DATA_CHANGED)
+    _refuse_if(study.schema != dataset.schema, Failure.FAILURE_SCHEMA)
+
+
+def _check_policy(study: Study, policy: Policy, peer: str) -> None:
+    options = study.options
+    _refuse_if(not _admits(policy.peers, peer), Failure.FAILURE_POLICY_PEERS)
+    _refuse_if(not _admits(policy.modes, options.mode), Failure.FAILURE_POLICY_MODES)
+    _refuse_if(options.reveal == "counts" and not policy.counts, Failure.FAILURE_POLICY_COUNTS)
+    _refuse_if(options.pattern_limit(study.schema.kind) > policy.max_patterns, Failure.FAILURE_POLICY_LIMIT)
+    if options.takes("list_size"):
+        _refuse_if(options.list_length(study.schema.kind) > policy.max_list_size, Failure.FAILURE_POLICY_LIMIT)
+
+
+def _check_floor(options: Options, floor: int) -> None:
+    """What can be refused before an approval. The sites check a threshold in percent together."""
+    _refuse_if(options.min_count is not None and options.min_count < floor, Failure.FAILURE_FLOOR)
+    _refuse_if(Floors((floor,)).rule_out(options.min_confidence), Failure.FAILURE_CERTAINTY)
+
+
+def _covers(standing: StandingApproval, options: Options, peer: str, analyst: str) -> bool:
+    return (
+        (standing.peer, standing.analyst) == (peer, analyst)
+        and options.mode in standing.modes
+        and (standing.counts or options.reveal != "counts")
     )

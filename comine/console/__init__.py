@@ -4,21 +4,20 @@ Heavy modules are imported inside functions, here and in both command lines, whi
 """
 
 from comine.console.cards import announce_card, renew_card, report_checks, trust_cards
-from comine.console.delivery import check_out, deliver, filtered
+from comine.console.delivery import check_filters, check_out, deliver, filtered
 from comine.console.options import (
+    FLOOR,
     FOLDER,
     PATH,
-    as_flags,
     cluster_option,
     filter_options,
     finish_option,
     given,
     home_option,
     json_option,
+    one_site_options,
     output_options,
     question_of,
-    release_options,
-    study_options,
     two_site_options,
     yes_option,
 )
@@ -27,12 +26,13 @@ from comine.console.running import fail, program, run_program
 from comine.console.terminal import answer, answer_rows, confirm, say
 
 __all__ = [
+    "FLOOR",
     "FOLDER",
     "PATH",
     "announce_card",
     "answer",
     "answer_rows",
-    "as_flags",
+    "check_filters",
     "check_out",
     "cluster_option",
     "confirm",
@@ -45,15 +45,14 @@ __all__ = [
     "home_option",
     "input_options",
     "json_option",
+    "one_site_options",
     "output_options",
     "program",
     "question_of",
-    "release_options",
     "renew_card",
     "report_checks",
     "run_program",
     "say",
-    "study_options",
     "trust_cards",
     "two_site_options",
     "yes_option",

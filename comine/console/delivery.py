@@ -11,20 +11,26 @@ import click
 from comine.base.extras import need
 from comine.console.terminal import say
 from comine.errors import InputError
+from comine.study.modes import mode_of
+from comine.study.options import Options
 
 if TYPE_CHECKING:
     from comine.results.result import Result
+
+
+def check_filters(arguments: dict[str, Any], question: Options) -> None:
+    """Refuse before the work, rather than after it, filters that its result could not take."""
+    if (arguments["consequent"] or arguments["min_lift"]) and question.min_confidence is None:
+        raise InputError("--consequent and --min-lift need rules: give --min-confidence")
+    lacks_counts = mode_of(question).for_analyst == "shares" and question.reveal != "counts"
+    if arguments["min_lift"] and lacks_counts:
+        raise InputError("--min-lift needs --reveal counts")
 
 
 def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
     """Refuse before the work, rather than after it, output options that cannot be met."""
     if arguments.get("data_format") == "parquet":
         need("pyarrow", "frames")
-    if (arguments.get("consequent") or arguments.get("min_lift")) and not arguments.get("min_confidence", True):
-        raise InputError("--consequent and --min-lift need rules: give --min-confidence")
-    has_counts = arguments.get("reveal", "counts") == "counts" or arguments["mode"] == "verify" or arguments["epsilon"]
-    if arguments.get("min_lift") and not has_counts:
-        raise InputError("--min-lift needs --reveal counts")
     if (out := arguments["out"]) is None:
         if arguments.get("occurrences"):
             raise InputError("--occurrences needs --out")
@@ -47,12 +53,11 @@ def deliver(result: "Result", arguments: dict[str, Any]) -> None:
     from comine.writers.folder import describe, write_folder
     from comine.writers.summary import print_summary
 
-    out, result = arguments["out"], filtered(result, arguments)
-    names = (
-        write_folder(result, out, arguments["data_format"], occurrences=arguments.get("occurrences", False))
-        if out
-        else []
-    )
+    result = filtered(result, arguments)
+    out = arguments["out"]
+    names = []
+    if out:
+        names = write_folder(result, out, arguments["data_format"], occurrences=arguments.get("occurrences", False))
     if arguments["as_json"]:
         return click.echo(json.dumps(describe(result) | {"files": names}))
     print_summary(result)

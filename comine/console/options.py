@@ -1,4 +1,4 @@
-"""The groups of options, and the way from them to `Options` and `ReadOptions`."""
+"""The groups of flags that commands share, and the way from their arguments to options."""
 
 import os
 from collections.abc import Callable
@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 
 import click
 
-from comine.readers.options import ReadOptions
-from comine.study.options import STUDY_MODES, Options
+from comine.limits import MAX_RECORDS
+from comine.study.options import DECLARATIONS, STUDY_MODES, Options, flag
+from comine.study.values import Choice, Labels, Switch, Whole
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(path_type=Path, file_okay=False)
+FLOOR = click.IntRange(1, MAX_RECORDS)
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
@@ -26,30 +28,23 @@ def option_group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]
     return apply
 
 
-study_options = option_group(
-    click.option("--min-support", metavar="SHARE", help="Frequent means in this share of the records: 0.01 or 1%."),
-    click.option("--min-count", type=int, metavar="N", help="Frequent means in N records."),
-    click.option("--top-k", type=int, metavar="K", help="The K commonest patterns, with ties."),
-    click.option("--min-confidence", metavar="SHARE", help="Also find the rules with this confidence."),
-    click.option("--max-size", type=int, metavar="N", help="At most N items or edges in a pattern."),
-    click.option("--keep", type=click.Choice(["all", "closed", "maximal"]), help="Which patterns to report [all]."),
-    click.option("--directed", is_flag=True, help="Edges have a direction."),
-    click.option("--ignore-edge-labels", is_flag=True, help="Match graphs by their vertex labels only."),
-    click.option("--exact-labels", is_flag=True, help="Tell Milk from milk."),
-    click.option("--catalog", type=PATH, help="A file of the public labels, one a line. Others are ignored."),
-    click.option("--max-patterns", type=int, metavar="N", help="Stop past N patterns or rules."),
-)
-two_site_options = option_group(
-    click.option("--mode", type=click.Choice(STUDY_MODES), help="The kind of study [discover]."),
-    click.option("--reveal", type=click.Choice(["verdicts", "counts"]), help="What the analyst gets [verdicts]."),
-    click.option("--list-size", type=int, metavar="N", help="In verify, the length of each site's padded list."),
-)
-release_options = option_group(
-    click.option("--epsilon", metavar="E", help="Make a differentially private release with this budget."),
-    click.option("--delta", metavar="D", help="Its δ; 0 is pure and needs --catalog [1e-6]."),
-    click.option("--mechanism", type=click.Choice(["adaptive", "dfg"]), help="[adaptive]"),
-    click.option("--max-per-person", type=int, metavar="N", help="Records of one person that count [5]."),
-)
+def _study_flag(name: str) -> Callable[[Any], Any]:
+    declaration = DECLARATIONS[name]
+    settings: dict[str, Any] = {}
+    match declaration.type:
+        case Switch():
+            settings["is_flag"] = True
+        case Choice(words):
+            settings["type"] = click.Choice(STUDY_MODES if name == "mode" else words)
+        case Whole():
+            settings["type"] = int
+        case Labels():
+            settings["type"] = PATH
+    return click.option(flag(name), metavar=declaration.metavar, help=declaration.help, **settings)
+
+
+one_site_options = option_group(*(_study_flag(name) for name, each in DECLARATIONS.items() if not each.joint))
+two_site_options = option_group(*map(_study_flag, DECLARATIONS))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 finish_option = click.option("--finish", is_flag=True, help="Start using the new certificate, once all trust it.")
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers read and count.")
@@ -74,27 +69,14 @@ def home_option(default: str) -> Callable[[Command], Command]:
     return click.option("--home", type=FOLDER, envvar="COMINE_HOME", default=os.path.expanduser(default), help=text)
 
 
-def given(arguments: dict[str, Any], kind: type) -> dict[str, Any]:
+def given(arguments: dict[str, Any], options_class: type) -> dict[str, Any]:
     """The arguments that were set and that are fields of a dataclass."""
-    chosen = {field.name: arguments.get(field.name) for field in fields(kind)}
+    chosen = {field.name: arguments.get(field.name) for field in fields(options_class)}
     return {name: value for name, value in chosen.items() if value is not None and value is not False and value != ()}
 
 
 def question_of(arguments: dict[str, Any]) -> dict[str, Any]:
     """The fields of Options, with the catalog read from its file."""
-    options = given(arguments, Options)
-    if "catalog" in options:
-        from comine.readers.source import Source
+    from comine.readers.catalog import with_catalog_read
 
-        lines = Source(options["catalog"], ReadOptions()).lines()
-        options["catalog"] = [line.strip() for line in lines if not line.isspace()]
-    return options
-
-
-def as_flags(arguments: dict[str, Any]) -> list[str]:
-    """Arguments as another command line would take them."""
-    flags = []
-    for name, values in arguments.items():
-        for value in values if isinstance(values, tuple) else [values]:
-            flags.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}"))
-    return flags
+    return with_catalog_read(given(arguments, Options))

@@ -2,12 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
 
 from comine.errors import InputError, printable
+
+_ENDLESS_WIDTH = 100_000  # a row is never cut or folded, so that an id can be copied and a script can read it
 
 
 def say(text: str, *, aside: bool = False) -> None:
@@ -22,16 +24,24 @@ def answer(as_json: bool, data: Any, text: str | Iterable[str]) -> None:
             say(line)
 
 
-def answer_rows(as_json: bool, rows: Sequence[dict[str, Any]], if_none: str) -> None:
+def answer_rows(as_json: bool, rows: Sequence[Mapping[str, Any]], if_none: str) -> None:
     """A list of like records, as JSON or as columns."""
+    if as_json or not rows:
+        return answer(as_json, rows, if_none)
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
 
-    def cell(value: Any) -> str:
-        return printable(",".join(value) if isinstance(value, tuple) else "" if value is None else str(value))
+    table = Table(*(name.replace("_", " ").upper() for name in rows[0]), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(_cell(value))) for value in row.values()))
+    Console(width=_ENDLESS_WIDTH).print(table)
 
-    cells = [list(map(cell, row.values())) for row in rows]
-    grid = [[name.replace("_", " ").upper() for name in rows[0]], *cells] if rows else [[if_none]]
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    answer(as_json, rows, ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid])
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return ",".join(value) if isinstance(value, tuple) else str(value)
 
 
 def confirm(account: str, question: str, yes: bool) -> None:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from comine.base.ragged import Array, Ragged
-from comine.limits import COUNT_WIDTH
 from comine.mining.interfaces import Frequent, Judge
 from comine.study.options import Keep
 
@@ -21,6 +20,7 @@ def condense(frequent: Frequent, keep: Keep, judge: Judge) -> Array:
     kept: Array = ~extended
     if keep == "closed" and extended.any():
         children = Ragged.grouped(parents.values, parents.owners, height)
-        margins = frequent.counts[children.values] - frequent.counts[children.owners]
-        kept[extended] = ~judge.any_nonnegative(margins, children.lengths[extended], COUNT_WIDTH)
+        child_counts = frequent.counts[children.values]
+        parent_counts = frequent.counts[children.owners]
+        kept[extended] = ~judge.any_equal(child_counts, parent_counts, children.lengths[extended])
     return kept

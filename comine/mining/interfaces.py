@@ -1,13 +1,16 @@
 """The seams that let each protocol be written once."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
+from comine.study.kinds import Kind
 from comine.study.options import Keep, Options
-from comine.study.schema import Kind, Schema
+from comine.study.schema import Schema
 
 
 class Space(Protocol):
@@ -51,18 +54,27 @@ class Counter(Protocol):
     def holders(self, patterns: Ragged) -> Iterator[Array]:
         """For each pattern, the positions of the records that contain it."""
 
+    def persons(self, patterns: Ragged) -> Array:
+        """How many persons have a record with each pattern. With no person column, each record is a person."""
+        return self.count(patterns)
+
     def over_holders(self, statistic: Callable[[list[Array]], Array], patterns: Ragged) -> Array:
         """A function of the patterns' holders, which must be a sum over the records."""
         return statistic(list(self.holders(patterns)))
 
 
 class Judge(Protocol):
-    """Says which margins, summed over the sites, are at least 0. Each fits a signed integer of `width` bits."""
+    """Answers questions about the pooled records. Each site gives its own counts, and all get the same answers."""
 
-    def nonnegative(self, margins: Array, width: int) -> Array: ...
+    def frequent(self, counts: Array) -> Array: ...
 
-    def any_nonnegative(self, margins: Array, group_sizes: Array, width: int) -> Array:
-        """One answer for each run of margins, and nothing about the single ones. No run is empty."""
+    def any_frequent(self, counts: Array) -> bool:
+        """One answer, and nothing about the single counts."""
+
+    def confident(self, wholes: Array, antecedents: Array, confidence: Fraction) -> Array: ...
+
+    def any_equal(self, larger: Array, smaller: Array, group_sizes: Array) -> Array:
+        """For each run of pairs, whether in any the larger pattern has the count of the smaller. No run is empty."""
 
 
 class Frequent(NamedTuple):
@@ -96,6 +108,9 @@ class Prepared(Protocol):
 
     def __len__(self) -> int: ...
 
+    def persons_by_records(self) -> Mapping[int, int]:
+        """For each number of records, how many persons have so many."""
+
     def vocabulary(self) -> dict[str, int]:
         """The support of each key that occurs."""
 
@@ -106,7 +121,7 @@ class Prepared(Protocol):
 
     def counter(self, space: Space) -> Counter: ...
 
-    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
+    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int, report: Report = silent) -> Frequent:
         """Raises PatternLimitError rather than return more than `limit` patterns. `max_size` is for "all" only."""
 
 
@@ -123,3 +138,17 @@ class Records(Protocol):
     def __len__(self) -> int: ...
 
     def prepared(self, options: Options) -> Prepared: ...
+
+
+class StoredRecords(Records, Protocol):
+    """A kind's own class of data sets: a dataclass, whose fields a snapshot stores by their names."""
+
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    @classmethod
+    def empty(cls, columns: Sequence[str]) -> Self: ...
+
+    @classmethod
+    def sample(cls) -> Self:
+        """A few records that reach every kernel of the kind."""

@@ -1,15 +1,28 @@
-"""The judge of one site."""
+"""The judge of a site that holds all the records."""
+
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
 from comine.base.ragged import Array
+from comine.mining.margins import confidence_margins
 
 
-class LocalJudge:
-    """The judge of a site that holds all the records."""
+class LocalJudge(NamedTuple):
+    """Implements `interfaces.Judge`."""
 
-    def nonnegative(self, margins: Array, width: int) -> Array:
-        return margins >= 0
+    threshold: int = 1
 
-    def any_nonnegative(self, margins: Array, group_sizes: Array, width: int) -> Array:
-        return np.logical_or.reduceat(margins >= 0, np.cumsum(group_sizes) - group_sizes)
+    def frequent(self, counts: Array) -> Array:
+        return counts >= self.threshold
+
+    def any_frequent(self, counts: Array) -> bool:
+        return bool(self.frequent(counts).any())
+
+    def confident(self, wholes: Array, antecedents: Array, confidence: Fraction) -> Array:
+        return confidence_margins(wholes, antecedents - wholes, confidence) >= 0
+
+    def any_equal(self, larger: Array, smaller: Array, group_sizes: Array) -> Array:
+        group_starts = np.cumsum(group_sizes) - group_sizes
+        return np.logical_or.reduceat(larger >= smaller, group_starts)

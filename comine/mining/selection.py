@@ -1,15 +1,17 @@
-"""From all the frequent patterns to those that were asked for."""
+"""From all the frequent patterns to those that were asked for, and their rules."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from comine.base.progress import Progress, Report, silent
 from comine.base.ragged import Array
 from comine.mining.condensing import condense
 from comine.mining.interfaces import Frequent, Judge, Prepared
 from comine.mining.itemsets.rules import find_rules
 from comine.results.findings import Findings
 from comine.study.options import Options
+from comine.study.schema import NO_FLOORS, Floors
 
 
 class Selection(NamedTuple):
@@ -27,19 +29,22 @@ class Selection(NamedTuple):
             needed[self.rules] = True
         if needed.all():
             return self
-        rows = (np.cumsum(needed) - 1).astype(np.int32)
-        return Selection(self.frequent.where(needed), rows[self.kept], None if self.rules is None else rows[self.rules])
+        new_rows = (np.cumsum(needed) - 1).astype(np.int32)
+        rules = None if self.rules is None else new_rows[self.rules]
+        return Selection(self.frequent.where(needed), new_rows[self.kept], rules)
 
-    def findings(self, records: Prepared) -> Findings:
+    def findings(self, records: Prepared, floors: Floors = NO_FLOORS) -> Findings:
         """With this site's counts."""
         space, patterns, counts = self.frequent
+        table = space.spelled(patterns)
         counts = np.append(counts, len(records))
-        return Findings(records.kind, space.labels, space.spelled(patterns), self.kept, self.rules, counts)
+        return Findings(records.kind, space.labels, table, self.kept, self.rules, counts, floors=floors)
 
 
-def select(frequent: Frequent, options: Options, judge: Judge) -> Selection:
-    """From all the frequent patterns to those that were asked for, and their rules."""
+def select(frequent: Frequent, options: Options, judge: Judge, report: Report = silent) -> Selection:
     rules = None
     if options.min_confidence is not None:
-        rules = find_rules(frequent, options.min_confidence, judge, options.pattern_limit("itemsets"))
-    return Selection(frequent, np.flatnonzero(condense(frequent, options.keep, judge)), rules)
+        rules = find_rules(frequent, options.min_confidence, judge, options.pattern_limit("itemsets"), report)
+    report(Progress(f"concluding, with {frequent.patterns.height:,} patterns"))
+    kept = np.flatnonzero(condense(frequent, options.keep, judge))
+    return Selection(frequent, kept, rules)

@@ -1,10 +1,11 @@
 """A differentially private release, from one site's records or from two sites'."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from comine.base.progress import Progress, Report
 from comine.mining.interfaces import Prepared
 from comine.mining.judge import LocalJudge
 from comine.mining.selection import select
@@ -15,20 +16,18 @@ from comine.privacy.pooling import Pooling
 from comine.results.findings import Findings
 from comine.study.options import Options
 
+_MECHANISMS = {"adaptive": adaptive, "dfg": dfg}
 
-def publish(records: Prepared, options: Options, pooling: Pooling, report: Callable[[str], None]) -> Findings:
+
+def publish(records: Prepared, options: Options, pooling: Pooling, report: Report) -> Findings:
     """Maximal patterns and rules are derived from the noisy counts, which costs nothing more."""
-    epsilon, delta = options.epsilon or Fraction(0), options.delta or Fraction(0)
+    epsilon = options.epsilon or Fraction(0)
+    delta = options.delta or Fraction(0)
     noise = Noise(epsilon, delta, options.max_per_person or 1, selects=options.catalog is None)
-    published = (dfg if options.mechanism == "dfg" else adaptive)(records, options, noise, pooling, report)
+    mechanism = _MECHANISMS[options.mechanism or "adaptive"]
+    published = mechanism(records, options, noise, pooling, lambda phase: report(Progress(phase)))
+
     (space, patterns, counts), kept, rules = select(published.frequent, options, LocalJudge())
-    return Findings(
-        records.kind,
-        space.labels,
-        space.spelled(patterns),
-        kept,
-        rules,
-        np.append(counts, published.records),
-        intervals=published.intervals,
-        cut_short=published.cut_short,
-    )
+    noisy_counts = np.append(counts, published.records)
+    findings = Findings(records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts)
+    return replace(findings, intervals=published.intervals, cut_short=published.cut_short)

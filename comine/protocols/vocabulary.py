@@ -1,54 +1,66 @@
-"""Check and naming the frequent items or labelled edges, without showing the others or who holds which."""
+"""Finding and naming the frequent items or labelled edges, without showing the others or who holds which."""
 
 import numpy as np
 
 from comine.base.ragged import Array
 from comine.errors import ProtocolError, StudyError
 from comine.limits import MAX_KEY_BYTES, MAX_KEYS
+from comine.mining.interfaces import Judge
+from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Session
 from comine.secure.alignment import align_on_ladder
 from comine.secure.channel import Channel
 from comine.v1.peer_pb2 import Step
 from comine.v1.study_pb2 import Failure
 
-_SLOT = 2 + MAX_KEY_BYTES  # a length, then a key and padding
-_SLICE = 2**14
+# A slot holds a key's length, the key, and padding.
+_LENGTH_BYTES = 2
+_SLOT_BYTES = _LENGTH_BYTES + MAX_KEY_BYTES
+_KEYS_AT_ONCE = 2**14
+_SEPARATOR = b"\xff"  # no UTF-8 text holds this byte
 
 
-def frequent_keys(session: Session) -> tuple[list[str], Array]:
+def frequent_keys(session: Session, records: FlooredRecords, judge: Judge) -> tuple[list[str], Array]:
     """The frequent keys in sorted order, with this site's counts."""
-    supports = session.records.vocabulary()
+    supports = records.vocabulary()
+
+    def counts_of(keys: list[str]) -> Array:
+        return np.array([supports.get(key, 0) for key in keys], np.int64)
+
     if session.options.catalog is None:
-        keys = _align_and_name(session, supports)
+        keys = _named(session, _frequent_places(session.channel, supports, judge))
     else:
-        listed = session.records.catalog_keys()
-        counts = np.array([supports.get(key, 0) for key in listed], np.int64)
-        keys = [listed[index] for index in np.flatnonzero(session.comparator.open(session.frequent(counts)))]
-    return keys, np.array([supports.get(key, 0) for key in keys], np.int64)
+        listed = records.catalog_keys()
+        keys = [listed[index] for index in np.flatnonzero(judge.frequent(counts_of(listed)))]
+    return keys, counts_of(keys)
 
 
-def _align_and_name(session: Session, supports: dict[str, int]) -> list[str]:
-    alignment = align_on_ladder(session.channel, [key.encode() for key in supports])
+def _frequent_places(channel: Channel, supports: dict[str, int], judge: Judge) -> list[str]:
+    """For each frequent place of the aligned list, this site's key, or "" if it has none there."""
+    alignment = align_on_ladder(channel, [key.encode() for key in supports])
     if not alignment.overlap:
         raise StudyError(Failure.FAILURE_NO_OVERLAP)
     counts = alignment.spread(np.array(list(supports.values()), np.int64))
-    places = np.flatnonzero(session.comparator.open(session.frequent(counts))).tolist()
     own = dict(zip(alignment.places.tolist(), supports, strict=True))
-    held = [own.get(place, "") for place in places]
+    return [own.get(place, "") for place in np.flatnonzero(judge.frequent(counts)).tolist()]
+
+
+def _named(session: Session, held: list[str]) -> list[str]:
     name = _name_as_a if session.channel.is_a else _name_as_b
-    keys = [key for start in range(0, len(held), _SLICE) for key in name(session, held[start : start + _SLICE])]
-    if len(set(keys)) < len(keys) or any(
-        not key or mine not in ("", key) for key, mine in zip(keys, held, strict=True)
-    ):
+    keys = []
+    for start in range(0, len(held), _KEYS_AT_ONCE):
+        keys += name(session, held[start : start + _KEYS_AT_ONCE])
+    as_held = all(mine in ("", key) for key, mine in zip(keys, held, strict=True))
+    if not as_held or not all(keys) or len(set(keys)) < len(keys):
         raise ProtocolError("names that do not match the aligned keys")
     return sorted(keys)
 
 
 def _name_as_a(session: Session, held: list[str]) -> list[str]:
     """Offer every frequent key that A holds, then hear all the names from B."""
-    slots = b"".join((len(key).to_bytes(2) + key).ljust(_SLOT, b"\0") for key in map(str.encode, held))
-    session.comparator.transfers.offer(np.frombuffer(slots, np.uint8).reshape(-1, _SLOT))
-    announced = receive_names(session.channel, len(held) * _SLOT)
+    slots = b"".join(map(_slot, held))
+    session.transfers.offer(np.frombuffer(slots, np.uint8).reshape(-1, _SLOT_BYTES))
+    announced = receive_names(session.channel, len(held) * _SLOT_BYTES)
     if len(announced) != len(held):
         raise ProtocolError("a wrong number of names")
     return announced
@@ -56,19 +68,31 @@ def _name_as_a(session: Session, held: list[str]) -> list[str]:
 
 def _name_as_b(session: Session, held: list[str]) -> list[str]:
     """Take only the keys that B lacks, which A must hold since they are frequent, and announce them all."""
-    slots = map(bytes, session.comparator.transfers.accept(np.array([not key for key in held]), _SLOT))
-    taken = (_decoded(slot[2 : 2 + int.from_bytes(slot[:2])]) for slot in slots)
+    lacking = np.array([not key for key in held])
+    slots = session.transfers.accept(lacking, _SLOT_BYTES)
+    taken = (_key_in(bytes(slot)) for slot in slots)
     keys = [key or next(taken) for key in held]
     send_names(session.channel, keys)
     return keys
 
 
+def _slot(key: str) -> bytes:
+    encoded = key.encode()
+    return (len(encoded).to_bytes(_LENGTH_BYTES) + encoded).ljust(_SLOT_BYTES, b"\0")
+
+
+def _key_in(slot: bytes) -> str:
+    length = int.from_bytes(slot[:_LENGTH_BYTES])
+    return _decoded(slot[_LENGTH_BYTES:][:length])
+
+
 def send_names(channel: Channel, keys: list[str]) -> None:
-    channel.send(Step.STEP_NAMES, b"\xff".join(map(str.encode, keys)))  # no UTF-8 text holds this byte
+    channel.send(Step.STEP_NAMES, _SEPARATOR.join(map(str.encode, keys)))
 
 
 def receive_names(channel: Channel, most_bytes: int) -> list[str]:
-    names = [name for name in bytes(channel.receive_at_most(Step.STEP_NAMES, most_bytes)).split(b"\xff") if name]
+    message = bytes(channel.receive_at_most(Step.STEP_NAMES, most_bytes))
+    names = [name for name in message.split(_SEPARATOR) if name]
     if len(names) > MAX_KEYS or any(len(name) > MAX_KEY_BYTES for name in names):
         raise ProtocolError("names past the limits")
     return list(map(_decoded, names))

@@ -4,105 +4,102 @@ from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
+from numpy.typing import DTypeLike
 
-from comine.base.ragged import Array, Ragged, ranges
+from comine.base.ragged import Array, Ragged
 from comine.errors import SiteError
 from comine.results.findings import Findings
-from comine.study.codec import _KINDS, _kind
+from comine.results.forms import all_below
+from comine.study.codec import decode_kind, encode_kind
+from comine.study.schema import Floors
 from comine.v1 import result_pb2
 
-FINDINGS_FORMAT = 1
+FINDINGS_FORMAT = 2  # format 1 lacks only the floors
+_WIDTHS = (1, 2, 4, 8)
+_FULL_WIDTH = 8  # for figures whose size must not show in the length
 
 
-def _packed(array: Array | None, width: int = 0) -> Any:
+def _packed(array: Array | None, width: int | None = None) -> Any:
     """Entries that are not negative take the least width that they fit, unless one is given."""
     if array is None:
         return None
-    width = width or np.min_scalar_type(-1 - int(array.max(initial=0))).itemsize
+    if width is None:
+        largest = int(array.max(initial=0))
+        width = np.min_scalar_type(-1 - largest).itemsize
     return b"".join([bytes([width]), np.ascontiguousarray(array, f"<i{width}").data])
 
 
-def _unpacked(message: result_pb2.Findings, field: Any, *shape: int) -> Any:
-    if not (data := getattr(message, field)):
+def _unpacked(data: bytes, columns: tuple[int, ...] = (), dtype: DTypeLike = np.int64) -> Any:
+    if not data:
         return None
-    if data[0] not in (1, 2, 4, 8):
+    width = data[0]
+    if width not in _WIDTHS:
         raise ValueError("an unknown width")
-    return (
-        np.frombuffer(data, f"<i{data[0]}", offset=1)
-        .astype(np.int32 if field == "values" else np.int64)
-        .reshape(-1, *shape)
-    )
+    entries = np.frombuffer(data, f"<i{width}", offset=1)
+    return entries.astype(dtype).reshape(-1, *columns)
 
 
 def encode_findings(findings: Findings) -> bytes:
     return result_pb2.Findings(
         format=FINDINGS_FORMAT,
-        kind=_KINDS[findings.kind],
+        kind=encode_kind(findings.kind),
         labels=findings.labels,
         values=_packed(findings.table.values),
         lengths=_packed(findings.table.lengths),
         kept=_packed(findings.kept),
         rules=_packed(findings.rules),
-        counts=_packed(findings.counts, 8),
+        counts=_packed(findings.counts, _FULL_WIDTH),
         verdicts=_packed(findings.verdicts),
-        intervals=_packed(findings.intervals, 8),
+        intervals=_packed(findings.intervals, _FULL_WIDTH),
         cut_short=findings.cut_short,
+        floors=findings.floors.sizes,
+        floors_count_persons=findings.floors.unit == "person",
     ).SerializeToString()
 
 
 def encode_counts(counts: Array) -> bytes:
     """Bytes that replace the counts of the encoded findings to which they are appended."""
-    return result_pb2.Findings(counts=_packed(counts, 8)).SerializeToString()
+    return result_pb2.Findings(counts=_packed(counts, _FULL_WIDTH)).SerializeToString()
 
 
 def decode_findings(data: bytes) -> Findings:
     try:
-        message = result_pb2.Findings.FromString(data)
-        if message.format != FINDINGS_FORMAT:
-            raise SiteError(f"the result has format {message.format}, which needs a newer comine")
-        findings = Findings(
-            _kind(message),
-            list(message.labels),
-            Ragged.from_lengths(_unpacked(message, "values"), _unpacked(message, "lengths")),
-            _unpacked(message, "kept"),
-            _unpacked(message, "rules", 3),
-            _unpacked(message, "counts"),
-            _unpacked(message, "verdicts"),
-            _unpacked(message, "intervals", 2),
-            message.cut_short,
-        )
+        findings = _decoded(result_pb2.Findings.FromString(data))
     except (DecodeError, ValueError, TypeError) as error:
         raise SiteError("the result is damaged") from error
-    if not _is_whole(findings):
+    if not _is_valid(findings):
         raise SiteError("the result is damaged")
     return findings
 
 
-def _is_whole(findings: Findings) -> bool:
-    def below(array: Array | None, bound: int) -> bool:
-        return array is None or not array.size or bool(array.min() >= 0 and array.max() < bound)
-
-    table = findings.table
-    return (
-        findings.kept is not None
-        and table.offsets[-1] == len(table.values)
-        and below(table.lengths - 1, len(table.values))
-        and (below(table.values, len(findings.labels)) if findings.kind == "itemsets" else _are_graphs(findings))
-        and below(findings.kept, table.height)
-        and below(findings.rules, table.height)
-        and (findings.intervals is None or len(findings.intervals) == table.height)
-        and (findings.counts is None or len(findings.counts) == table.height + 1)
+def _decoded(message: result_pb2.Findings) -> Findings:
+    if not 1 <= message.format <= FINDINGS_FORMAT:
+        raise SiteError(f"the result has format {message.format}, which needs a newer comine")
+    return Findings(
+        kind=decode_kind(message),
+        labels=list(message.labels),
+        table=Ragged.from_lengths(_unpacked(message.values, dtype=np.int32), _unpacked(message.lengths)),
+        kept=_unpacked(message.kept),
+        rules=_unpacked(message.rules, (3,)),
+        counts=_unpacked(message.counts),
+        verdicts=_unpacked(message.verdicts),
+        intervals=_unpacked(message.intervals, (2,)),
+        cut_short=message.cut_short,
+        floors=Floors(tuple(message.floors), "person" if message.floors_count_persons else "record"),
     )
 
 
-def _are_graphs(findings: Findings) -> bool:
+def _is_valid(findings: Findings) -> bool:
+    """Whether every position that the findings hold lies within its list."""
     table = findings.table
-    orders = table.values[table.offsets[:-1]].astype(np.int64)
-    edge_values = table.lengths - 1 - orders
-    if (orders < 1).any() or (edge_values < 3).any() or (edge_values % 3).any() or (table.values < 0).any():
+    if findings.kept is None or table.offsets[-1] != len(table.values):
         return False
-    edges = table.values[ranges(table.offsets[:-1] + 1 + orders, edge_values)].reshape(-1, 3)
-    labels = np.append(table.values[ranges(table.offsets[:-1] + 1, orders)], edges[:, 2])
-    return bool(
-        (labels < len(findings.labels)).all() and (edges[:, :2] < np.repeat(orders, edge_values // 3)[:, None]).all()
+    return (
+        all_below(table.lengths - 1, len(table.values))
+        and findings.form.is_valid(table)
+        and all_below(findings.kept, table.height)
+        and all_below(findings.rule_rows, table.height)
+        and (findings.intervals is None or len(findings.intervals) == table.height)
+        and (findings.counts is None or len(findings.counts) == table.height + 1)
+        and len(findings.floors.sizes) in (0, 2)
     )

@@ -7,42 +7,71 @@ import numpy as np
 
 from comine.base.extras import need
 from comine.base.ragged import Array
+from comine.results.findings import ANTECEDENT, CONSEQUENT
+from comine.results.listing import Listing, PatternListing, RuleListing
 
 _MLXTEND_NAMES = {"items": "itemsets", "antecedent": "antecedents", "consequent": "consequents"}
 
 
-def data_frame(shapes: dict[str, list[Any]], measures: dict[str, Array]) -> Any:
-    """With mlxtend's column names, in its order, and ours after them."""
+def patterns_frame(listing: PatternListing) -> Any:
+    """With mlxtend's columns in its order, and ours after them."""
+    measures = listing.measures(listing.positions)
+    first = {"support": measures["support"]} if "support" in measures else {}
+    return need("pandas", "frames").DataFrame(first | _shape_columns(listing) | measures)
+
+
+def rules_frame(listing: RuleListing) -> Any:
+    """With mlxtend's columns in its order, and ours after them."""
+    columns = _shape_columns(listing)
+    measures = listing.measures(listing.positions)
+    counts = listing.findings.counts
+    if counts is not None:
+        supports = counts[listing.table_rows(listing.positions)] / counts[-1]
+        columns |= _mlxtend_figures(measures, supports[:, ANTECEDENT], supports[:, CONSEQUENT])
+    return need("pandas", "frames").DataFrame(columns | measures)
+
+
+def _shape_columns(listing: Listing) -> dict[str, Any]:
     pandas = need("pandas", "frames")
-    columns: dict[str, Any] = {
-        _MLXTEND_NAMES.get(name, name): pandas.Series(
-            list(map(frozenset, rows)) if name in _MLXTEND_NAMES else rows, dtype=object
-        )
-        for name, rows in shapes.items()
+    columns = {}
+    for name, cells in listing.shapes(listing.positions).items():
+        if name in _MLXTEND_NAMES:
+            columns[_MLXTEND_NAMES[name]] = pandas.Series(list(map(frozenset, cells)), dtype=object)
+        else:
+            columns[name] = pandas.Series(cells, dtype=object)
+    return columns
+
+
+def _mlxtend_figures(measures: dict[str, Array], antecedent: Array, consequent: Array) -> dict[str, Array]:
+    support = measures["support"]
+    confidence = measures["confidence"]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        conviction = np.where(confidence < 1, (1 - consequent) / (1 - confidence), np.inf)
+    return {
+        "antecedent support": antecedent,
+        "consequent support": consequent,
+        "support": support,
+        "confidence": confidence,
+        "lift": measures["lift"],
+        "leverage": support - antecedent * consequent,
+        "conviction": conviction,
     }
-    if "lift" in measures:
-        support, confidence, lift = (measures[name] for name in ("support", "confidence", "lift"))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            antecedent, consequent = measures["antecedent support"], measures["consequent support"]
-            conviction = np.where(confidence < 1, (1 - consequent) / (1 - confidence), np.inf)
-        columns |= {"antecedent support": antecedent, "consequent support": consequent}
-        columns |= {"support": support, "confidence": confidence, "lift": lift}
-        columns |= {"leverage": support - antecedent * consequent, "conviction": conviction}
-    elif "support" in measures:
-        columns = {"support": measures["support"]} | columns
-    return pandas.DataFrame(columns | measures)
 
 
 def networkx_graphs(patterns: Iterable[Any], directed: bool) -> list[Any]:
     """Labels are the attribute `label`, and figures are attributes of the graph. Parallel edges make a multigraph."""
     import networkx as nx
 
+    multigraph_class = nx.MultiDiGraph if directed else nx.MultiGraph
+    simple_class = nx.DiGraph if directed else nx.Graph
     graphs = []
     for pattern in patterns:
-        figures = {name: value for name, value in list(pattern._asdict().items())[2:] if value is not None}
-        graph = (nx.MultiDiGraph if directed else nx.MultiGraph)(**figures)
-        graph.add_nodes_from((vertex, {"label": label}) for vertex, label in enumerate(pattern.vertices))
-        graph.add_edges_from((u, v, {"label": label}) for u, v, label in pattern.edges)
-        simple = (nx.DiGraph if directed else nx.Graph)(graph)
+        fields = pattern._asdict()
+        vertices = fields.pop("vertices")
+        edges = fields.pop("edges")
+        graph = multigraph_class(**{name: value for name, value in fields.items() if value is not None})
+        graph.add_nodes_from((vertex, {"label": label}) for vertex, label in enumerate(vertices))
+        graph.add_edges_from((source, target, {"label": label}) for source, target, label in edges)
+        simple = simple_class(graph)
         graphs.append(simple if simple.size() == graph.size() else graph)
     return graphs

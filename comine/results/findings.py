@@ -2,9 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from comine.base.ragged import Array, Ragged
-from comine.study.schema import Kind
+from comine.results.forms import Form
+from comine.study.kinds import KINDS, Kind
+from comine.study.schema import NO_FLOORS, Floors
+
+# The columns of `Findings.rules`.
+WHOLE, ANTECEDENT, CONSEQUENT = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +28,28 @@ class Findings:
     verdicts: Array | None = None
     intervals: Array | None = None
     cut_short: bool = False
+    floors: Floors = NO_FLOORS
+
+    @cached_property
+    def form(self) -> Form:
+        form_class: type[Form] = KINDS[self.kind].form.load()
+        return form_class(self.labels)
+
+    @property
+    def records(self) -> int | None:
+        return None if self.counts is None else int(self.counts[-1])
+
+    @property
+    def rule_rows(self) -> Array:
+        """`rules`, also where none were asked for."""
+        return np.empty((0, 3), np.int32) if self.rules is None else self.rules
 
 
-def lifts(counts: Array, records: int) -> Array:
-    """From rows of the counts of a rule's whole, antecedent and consequent."""
-    lift: Array = counts[:, 0] * float(records) / (counts[:, 1] * counts[:, 2].astype(float))
-    return lift
+def rule_figures(counts: Array, rules: Array) -> dict[str, Array]:
+    """The confidence and the lift of rules, from `Findings.counts`."""
+    records = float(counts[-1])
+    wholes = counts[rules[:, WHOLE]]
+    # A site's own records may lack a side of a joint rule.
+    antecedents = np.maximum(counts[rules[:, ANTECEDENT]], 1)
+    consequents = np.maximum(counts[rules[:, CONSEQUENT]], 1)
+    return {"confidence": wholes / antecedents, "lift": wholes * records / (antecedents * consequents.astype(float))}

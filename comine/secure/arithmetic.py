@@ -1,81 +1,121 @@
-"""Additive shares modulo 2^64: products with bits, signs, sums of bits and the place of a maximum.
+"""All that the sites of a study compute together. Protocols reach the building blocks through this class alone.
 
-Neither site learns anything, except what `argmax` opens.
-
-A product takes one transfer (Gilboa, 1999). The site with the value v has keys k0 and k1, and sends k0 − k1 + v.
-The site with the bit b has k_b, and so gets k0 + b·v. The sender's share is −k0.
+A plain array that goes in is this site's private term of a sum over the sites. Nothing is learned from a method
+that returns shares; the methods whose names start with `open` say what they show.
 """
+
+import math
+from fractions import Fraction
 
 import numpy as np
 
 from comine.base.ragged import Array
+from comine.errors import ProtocolError
+from comine.limits import COUNT_WIDTH
+from comine.secure import additive
 from comine.secure.comparison import Comparator
-from comine.secure.ot.transfers import KEY, Transfers
+from comine.secure.gather import gather
+from comine.secure.ot.transfers import Transfers
+from comine.secure.shares import SharedBits, SharedNumbers
+from comine.secure.symmetric import Keystream, random_array
 from comine.v1.peer_pb2 import Step
 
-
-class Products:
-    """Each site's bits times the other's values, which are rows of one or two int64. For one use.
-
-    `own_shares` are known before the values are, so a long chain of products takes a single round trip.
-    """
-
-    def __init__(self, transfers: Transfers, bits: Array, lanes: int) -> None:
-        self._channel, self._bits, count = transfers.channel, bits[:, None], len(bits)
-        offered, chosen = transfers.draw(count, count, KEY if lanes == 2 else np.int64)
-        zero, one, self._keys = (keys.view(np.int64).reshape(count, lanes) for keys in (*offered, chosen.keys))
-        self._channel.send_bits(Step.STEP_INDEX, bits ^ chosen.bits)
-        swap = (zero ^ one) * self._channel.receive_bits(Step.STEP_INDEX, count)[:, None]
-        self.own_shares: Array = -(zero ^ swap)
-        self._pads: Array | None = (zero ^ swap) - (one ^ swap)
-
-    def finish(self, values: Array) -> Array:
-        """Shares of this site's bits times the peer's values. `own_shares` are those of the reverse."""
-        if self._pads is None:
-            raise RuntimeError("these transfers have been used")
-        message, self._pads = self._pads + values, None
-        shares: Array = self._keys + self._bits * self._channel.exchange(Step.STEP_MASKED, message)
-        return shares
+_SEED_BYTES = 16
+_TERM_BOUND = 2**60  # so that a sum over the sites cannot overflow
 
 
-def times_bits(transfers: Transfers, bits: Array, values: Array) -> Array:
-    """Shares of shared bits times shared values: (a ⊕ b)·x = a·x + b·(1 − 2a)·x, for each site's x."""
-    products = Products(transfers, bits, 1)
-    flipped = np.where(bits, -values, values)[:, None]
-    shares: Array = bits * values + (products.own_shares + products.finish(flipped))[:, 0]
-    return shares
+class Arithmetic:
+    sites = 2
 
+    def __init__(self, transfers: Transfers) -> None:
+        self._transfers = transfers
+        self._channel = transfers.channel
+        self._comparator = Comparator(transfers)
 
-def as_numbers(transfers: Transfers, bits: Array) -> Array:
-    """Additive shares of shared bits, which can then be summed."""
-    return times_bits(transfers, bits, np.full(len(bits), transfers.channel.is_a, np.int64))
+    @property
+    def comparisons(self) -> int:
+        return self._comparator.comparisons
 
+    def public(self, value: int) -> int:
+        """This site's term of a public number, which must enter a sum only once."""
+        return value if self._channel.is_a else 0
 
-def nonnegative(comparator: Comparator, shares: Array, width: int) -> Array:
-    """Shares of [x >= 0], for a shared x that fits a signed integer of `width` bits.
+    def split_ceiling(self, term: Fraction, denominator: int) -> tuple[int, SharedBits]:
+        """The sum of the sites' terms, rounded up, as a whole term at each site plus one shared bit.
 
-    The sign bit of x is the XOR of the shares' bits in that place and of the carry from below.
-    """
-    low, sign = shares & ((1 << (width - 1)) - 1), (shares >> (width - 1) & 1).astype(np.uint8)
-    return comparator.negate(sign ^ comparator.compare(low - (1 << (width - 2)), width))
+        A rounds down and B rounds up. The bit is set if A lost more by that than B gained.
+        """
+        rounded = math.floor(term) if self._channel.is_a else math.ceil(term)
+        gain = int((rounded - term) * denominator)
+        return rounded, self.negate(self.compare(np.array([gain]), COUNT_WIDTH))
 
+    def compare(self, margins: Array, width: int, borrow: SharedBits | None = None) -> SharedBits:
+        """Whether each sum of margins, less the one bit `borrow`, is at least 0. Each margin fits `width` bits."""
+        return SharedBits(self._comparator.compare(margins, width, None if borrow is None else borrow.own))
 
-def argmax(comparator: Comparator, scores: Array, width: int) -> int:
-    """Open where the sum of the sites' scores is greatest, the last place if several. Sums fit `width` bits.
+    def nonnegative(self, numbers: SharedNumbers, width: int) -> SharedBits:
+        """Whether each number is at least 0. Each fits a signed integer of `width` bits."""
+        bits = additive.nonnegative(self._comparator, numbers.own.ravel(), width)
+        return SharedBits(bits.reshape(numbers.own.shape))
 
-    Each place rides in the low bits of its score through a knockout tournament, and only those bits are opened.
-    """
-    channel, place_bits = comparator.transfers.channel, len(scores).bit_length()
-    shares = (scores << place_bits) + np.arange(len(scores)) * channel.is_a
-    while (half := len(shares) // 2) > 0:
-        leads = shares[half : 2 * half] - shares[:half]
-        wins = nonnegative(comparator, leads, width + place_bits + 1)
-        shares = np.append(shares[:half] + times_bits(comparator.transfers, wins, leads), shares[2 * half :])
-    return open_numbers(comparator, shares, place_bits)[0]
+    def negate(self, bits: SharedBits) -> SharedBits:
+        return SharedBits(self._comparator.negate(bits.own))
 
+    def any(self, bits: SharedBits, group_sizes: Array) -> SharedBits:
+        """The OR of each run of bits. No run is empty."""
+        return SharedBits(self._comparator.any(bits.own, group_sizes))
 
-def open_numbers(comparator: Comparator, shares: Array, bits: int) -> list[int]:
-    """Show both sites the lowest bits of shared values."""
-    low = shares & ((1 << bits) - 1)
-    opened: list[int] = ((low + comparator.transfers.channel.exchange(Step.STEP_OPEN, low)) % (1 << bits)).tolist()
-    return opened
+    def both(self, left: SharedBits, right: SharedBits) -> SharedBits:
+        pairs = SharedBits.columns([left.reshape(-1), right.reshape(-1)])
+        either_fails = self.any(self.negate(pairs.reshape(-1)), np.full(left.own.size, 2))
+        return self.negate(either_fails).reshape(*left.own.shape)
+
+    def times(self, bits: SharedBits, numbers: SharedNumbers) -> SharedNumbers:
+        products = additive.times_bits(self._transfers, bits.own.ravel(), numbers.own.ravel())
+        return SharedNumbers(products.reshape(bits.own.shape))
+
+    def as_numbers(self, bits: SharedBits) -> SharedNumbers:
+        """The bits as 0 and 1, which can then be summed."""
+        ones = SharedNumbers(np.full(bits.own.shape, self.public(1), np.int64))
+        return self.times(bits, ones)
+
+    def gather(self, table: Array, places: Array) -> tuple[SharedNumbers, SharedNumbers]:
+        """The rows that each site asks for in the other's table: first A's questions, then B's. See gather.py."""
+        asked, held = map(SharedNumbers, gather(self._transfers, table, places))
+        return (asked, held) if self._channel.is_a else (held, asked)
+
+    def open(self, bits: SharedBits) -> Array:
+        """Show bits to both sites."""
+        return self._comparator.open_own(bits.own, bits.own)
+
+    def open_each(self, for_a: SharedBits, for_b: SharedBits) -> Array:
+        """Show each site its own bits only."""
+        mine, theirs = (for_a, for_b) if self._channel.is_a else (for_b, for_a)
+        return self._comparator.open_own(mine.own, theirs.own)
+
+    def open_argmax(self, scores: Array, width: int) -> int:
+        """Show only where the sum of the scores is greatest; the last place if several. Sums fit `width` bits."""
+        place = additive.argmax(self._comparator, scores, width)
+        if place >= len(scores):
+            raise ProtocolError("a winner out of range")
+        return place
+
+    def open_terms(self, terms: Array) -> Array:
+        """Show the peer these terms themselves, which must be noisy, and add the peer's to them."""
+        own = np.clip(terms, -_TERM_BOUND, _TERM_BOUND)
+        peers = self._channel.exchange(Step.STEP_NOISY, own)
+        if (peers < -_TERM_BOUND).any() or (peers > _TERM_BOUND).any():
+            raise ProtocolError("a noisy value out of range")
+        total: Array = own + peers
+        return total
+
+    def open_to_analyst(self, numbers: SharedNumbers) -> Array:
+        """This site's share for the analyst, which alone is uniformly random. The analyst adds the two.
+
+        Each entry gets its own pad, which A adds and B subtracts. The pads' seed stays with the sites.
+        """
+        contribution = random_array(_SEED_BYTES, np.uint8)
+        seed = contribution ^ self._channel.exchange(Step.STEP_PAD_SEED, contribution)
+        pads = Keystream(seed.tobytes()).array(numbers.own.shape, np.int64)
+        share: Array = numbers.own + pads if self._channel.is_a else numbers.own - pads
+        return share

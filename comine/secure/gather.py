@@ -14,7 +14,7 @@ import numpy as np
 
 from comine.base.kernel import kernel
 from comine.base.ragged import Array
-from comine.secure.arithmetic import Products
+from comine.secure.additive import Products
 from comine.secure.ot.transfers import Transfers
 
 _SLICE = 2**19  # switches in flight

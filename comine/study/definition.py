@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from comine.errors import InputError
+from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.schema import Schema
 
-PROTOCOL_VERSION = 1
-
-
+PROTOCOL_VERSION = 2
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
 
@@ -40,7 +39,7 @@ class Study:
             re.fullmatch(r"[0-9a-f]{64}", site.fingerprint) and NAME.fullmatch(site.dataset) for site in self.sites
         ):
             raise InputError("a study names each site by its fingerprint, with the name of a data set")
-        if self.options.mode == "mine":
+        if mode_of(self.options).runner is None:
             raise InputError("a study of two sites needs a --mode")
         object.__setattr__(self, "options", self.options.suited_to(self.schema))
 

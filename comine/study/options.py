@@ -1,199 +1,221 @@
-"""What a study asks, and the one validator of its options."""
+"""What a study asks. Each option is declared here once, and its flag, check, wire form and digest follow."""
 
 import math
-import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 from comine import limits
 from comine.base.elements import MOLECULE_CATALOG
 from comine.errors import InputError
-from comine.study.schema import Kind, Schema
+from comine.study.kinds import KINDS, Kind
+from comine.study.schema import Schema
+from comine.study.values import Amount, Choice, Labels, Line, Share, Support, Switch, ValueType, Whole
+from comine.study.values import exact as exact
 
+StudyMode = Literal["discover", "verify", "release"]
+Mode = Literal["mine", StudyMode]
 Keep = Literal["all", "closed", "maximal"]
-Mode = Literal["mine", "discover", "verify", "release"]
+Reveal = Literal["verdicts", "counts"]
+Mechanism = Literal["adaptive", "dfg"]
 
-STUDY_MODES = ("discover", "verify", "release")
-
-_CHOICES = {
-    "mode": ("mine", *STUDY_MODES),
-    "keep": ("all", "closed", "maximal"),
-    "reveal": ("verdicts", "counts"),
-    "mechanism": ("adaptive", "dfg"),
-}
-_CEILINGS = {
-    "min_count": limits.MAX_RECORDS,
-    "top_k": limits.MAX_PATTERNS,
-    "max_size": limits.MAX_RECORDS,
-    "max_patterns": limits.MAX_PATTERNS,
-    "list_size": limits.MAX_LIST_SIZE,
-    "max_per_person": 100,
-}
-_ONLY_IN = {
-    "top_k": ("mine", "release"),
-    "catalog": ("mine", "discover", "release"),
-    "list_size": ("verify",),
-    **dict.fromkeys(("epsilon", "delta", "mechanism", "max_per_person"), ("release",)),
-}
-_NUMBER = re.compile(r"(\d{1,99}/\d{1,99}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][-+]?\d{1,2})?)")
+STUDY_MODES: tuple[StudyMode, ...] = get_args(StudyMode)
+_THRESHOLDS = ("min_support", "min_count", "top_k")
+_DEFAULT_DELTA = Fraction("1e-6")
 
 
-def flag(field: str) -> str:
-    return "--" + field.replace("_", "-")
+class Declaration(NamedTuple):
+    type: ValueType
+    help: str
+    metavar: str | None = None
+    only_in: tuple[Mode, ...] = get_args(Mode)
+    joint: bool = False  # whether only the commands for two sites have its flag
+    default: Any = None
+    # Whether digests and study.json have it even at its default. Setting this would change every stored digest.
+    always_listed: bool = False
 
 
-def exact(name: str, value: object) -> Fraction:
-    """Read `0.07`, `7e-2`, `7%` or `7/100` exactly."""
-    text = str(value).strip()
-    digits = text.removesuffix("%").rstrip()
-    if not _NUMBER.fullmatch(digits) or re.search(r"/0+$", digits):
-        raise InputError(f"{name} takes a number such as 0.01, not {text!r}")
-    return Fraction(digits) / (100 if text.endswith("%") else 1)
+def _option(value_type: ValueType, help_text: str, metavar: str | None = None, **more: Any) -> Any:
+    declaration = Declaration(value_type, help_text, metavar, **more)
+    return field(default=declaration.default, metadata={"declaration": declaration})
 
 
-def _proportion(field: str, value: object) -> Fraction:
-    """A float stands for the simple fraction that is nearest to it, so that 1 / 3 means a third."""
-    number = exact(flag(field), value)
-    if isinstance(value, float):
-        number = number.limit_denominator(limits.MAX_DENOMINATOR)
-    if field == "min_support" and not 0 < number <= 1:
-        raise InputError(
-            f"--min-support must be above 0 and at most 1 (100%), not {value}; for records, use --min-count"
-        )
-    if number > 1:
-        raise InputError(f"{flag(field)} must be at most 1 (100%), not {value}")
-    if number.denominator > limits.MAX_DENOMINATOR:
-        raise InputError(f"{flag(field)} takes at most 9 decimal places")
-    return number
+def _choice(words: Any, help_text: str, **more: Any) -> Any:
+    return _option(Choice(get_args(words)), help_text, **more)
 
 
-def _privacy_parameter(field: str, value: object) -> Fraction:
-    number, (least, most) = exact(flag(field), value), limits.EPSILONS if field == "epsilon" else limits.DELTAS
-    if not (least <= number <= most or (field == "delta" and not number)):
-        raise InputError(
-            f"{flag(field)} must be from {float(least):g} to {float(most):g}{', or 0' * (field == 'delta')}"
-        )
-    return number
+def _switch(help_text: str, **more: Any) -> Any:
+    return _option(Switch(), help_text, default=False, **more)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _refuse_if(broken: object, reason: str) -> None:
+    if broken:
+        raise InputError(reason)
 
 
 @dataclass(frozen=True)
 class Options:
-    """The question. Each field is the option of the same name, and no invalid combination can be built."""
+    """The question. No invalid combination can be built."""
 
-    mode: Mode = "mine"
-    min_support: Fraction | None = None
-    min_count: int | None = None
-    top_k: int | None = None
-    min_confidence: Fraction | None = None
-    max_size: int | None = None
-    keep: Keep = "all"
-    reveal: Literal["verdicts", "counts"] = "verdicts"
-    exact_labels: bool = False
-    directed: bool = False
-    ignore_edge_labels: bool = False
-    catalog: tuple[str, ...] | None = None
-    max_patterns: int | None = None
-    list_size: int | None = None
-    epsilon: Fraction | None = None
-    delta: Fraction | None = None
-    mechanism: Literal["adaptive", "dfg"] | None = None
-    max_per_person: int | None = None
+    mode: Mode = _choice(Mode, "The kind of study [discover].", joint=True, default="mine", always_listed=True)
+    min_support: Fraction | None = _option(
+        Support(), "Frequent means in this share of the records: 0.01 or 1%.", "SHARE"
+    )
+    min_count: int | None = _option(Whole(limits.MAX_RECORDS), "Frequent means in N records.", "N")
+    top_k: int | None = _option(
+        Whole(limits.MAX_PATTERNS), "The K commonest patterns, with ties.", "K", only_in=("mine", "release")
+    )
+    min_confidence: Fraction | None = _option(Share(), "Also find the rules with this confidence.", "SHARE")
+    max_size: int | None = _option(Whole(limits.MAX_RECORDS), "At most N items or edges in a pattern.", "N")
+    keep: Keep = _choice(Keep, "Which patterns to report [all].", default="all", always_listed=True)
+    reveal: Reveal = _choice(
+        Reveal, "What the analyst gets [verdicts].", joint=True, default="verdicts", always_listed=True
+    )
+    exact_labels: bool = _switch("Tell Milk from milk.", always_listed=True)
+    directed: bool = _switch("Edges have a direction.", always_listed=True)
+    ignore_edge_labels: bool = _switch("Match graphs by their vertex labels only.", always_listed=True)
+    catalog: tuple[str, ...] | None = _option(
+        Labels(),
+        "A file of the public labels, one a line. Others are ignored.",
+        only_in=("mine", "discover", "release"),
+    )
+    max_patterns: int | None = _option(Whole(limits.MAX_PATTERNS), "Stop past N patterns or rules.", "N")
+    list_size: int | None = _option(
+        Whole(limits.MAX_LIST_SIZE),
+        "In verify, the length of each site's padded list.",
+        "N",
+        only_in=("verify",),
+        joint=True,
+    )
+    epsilon: Fraction | None = _option(
+        Amount(*limits.EPSILONS), "Make a differentially private release with this budget.", "E", only_in=("release",)
+    )
+    delta: Fraction | None = _option(
+        Amount(*limits.DELTAS, or_zero=True), "Its δ; 0 is pure and needs --catalog [1e-6].", "D", only_in=("release",)
+    )
+    mechanism: Mechanism | None = _choice(Mechanism, "How the release is made [adaptive].", only_in=("release",))
+    max_per_person: int | None = _option(
+        Whole(limits.MAX_PER_PERSON), "Records of one person that count [5].", "N", only_in=("release",)
+    )
+    title: str | None = _option(
+        Line(limits.MAX_TITLE_CHARACTERS), "A name for the study, which the operators see too.", "TEXT", joint=True
+    )
 
     def __post_init__(self) -> None:
-        for field, value in list(vars(self).items()):
-            if value is not None:
-                object.__setattr__(self, field, self._checked(field, value))
-        if self.mode == "verify" and self.reveal == "counts":
-            raise InputError("--reveal counts has no meaning in verify, where the analyst gets no result")
-        if sum(value is not None for value in (self.min_support, self.min_count, self.top_k)) != 1:
-            third = ", --top-k" * (self.mode in _ONLY_IN["top_k"])
-            raise InputError(f"give exactly one of --min-support, --min-count{third}")
+        for name in DECLARATIONS:
+            self._set(name, self._checked(name))
+        self._check_threshold()
+        _refuse_if(
+            self.mode == "verify" and self.reveal != "verdicts",
+            f"--reveal {self.reveal} has no meaning in verify, where the analyst gets no result",
+        )
         if self.mode == "release":
             self._complete_release()
 
     @staticmethod
     def of_one_site(**options: Any) -> "Options":
-        return Options(mode="mine" if options.get("epsilon") is None else "release", **options)
+        mode: Mode = "mine" if options.get("epsilon") is None else "release"
+        return Options(mode=mode, **options)
 
     @staticmethod
     def of_two_sites(**options: Any) -> "Options":
-        return Options(**{"mode": "discover" if options.get("epsilon") is None else "release", **options})
+        implied = "discover" if options.get("epsilon") is None else "release"
+        return Options(**{"mode": implied, **options})
 
-    def _checked(self, field: str, value: Any) -> Any:
-        if field in _CHOICES and value not in _CHOICES[field]:
-            raise InputError(f"{flag(field)} must be one of {', '.join(_CHOICES[field])}, not {value!r}")
-        if field in _ONLY_IN and self.mode not in _ONLY_IN[field]:
-            raise InputError(f"{flag(field)} has no meaning in {self.mode}; it is for {' and '.join(_ONLY_IN[field])}")
-        if field in _CEILINGS:
-            if not isinstance(value, Integral) or not 1 <= int(value) <= _CEILINGS[field]:
-                raise InputError(f"{flag(field)} must be a whole number from 1 to {_CEILINGS[field]:,}, not {value}")
-            return int(value)
-        if field in ("min_support", "min_confidence"):
-            return _proportion(field, value)
-        if field in ("epsilon", "delta"):
-            return _privacy_parameter(field, value)
-        if field == "catalog":
-            labels = tuple(sorted({str(label).strip() for label in value} - {""}))
-            if isinstance(value, str) or not 0 < len(labels) <= limits.MAX_KEYS:
-                raise InputError(f"--catalog must list from 1 to {limits.MAX_KEYS:,} labels")
-            if sum(len(label.encode()) for label in labels) > limits.MAX_CATALOG_BYTES:
-                raise InputError(f"--catalog must be at most {limits.MAX_CATALOG_BYTES:,} bytes long")
-            return labels
-        return value
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def _checked(self, name: str) -> Any:
+        declaration = DECLARATIONS[name]
+        value = getattr(self, name)
+        if value is None:
+            return declaration.default
+        if name != "mode" and not self.takes(name):
+            modes = " and ".join(declaration.only_in)
+            raise InputError(f"{flag(name)} has no meaning in {self.mode}; it is for {modes}")
+        return declaration.type.checked(flag(name), value)
+
+    def takes(self, name: str) -> bool:
+        """Whether the option has a meaning in this mode."""
+        return self.mode in DECLARATIONS[name].only_in
+
+    def _check_threshold(self) -> None:
+        given = [name for name in _THRESHOLDS if getattr(self, name) is not None]
+        possible = [flag(name) for name in _THRESHOLDS if self.takes(name)]
+        _refuse_if(len(given) != 1, f"give exactly one of {', '.join(possible)}")
 
     def _complete_release(self) -> None:
-        dfg = self.mechanism == "dfg"
-        for broken, reason in (
-            (self.epsilon is None, "a release needs --epsilon"),
-            (self.keep == "closed", "--keep closed has no meaning in a release, since noisy counts are seldom equal"),
-            (dfg and self.top_k, "--top-k needs --mechanism adaptive"),
-            (dfg and self.delta, "--mechanism dfg is pure, so its --delta is 0"),
-            (dfg and not self.max_size, "--mechanism dfg needs a public --max-size, to divide its budget by"),
-        ):
-            if broken:
-                raise InputError(reason)
-        delta = Fraction(0 if dfg else "1e-6") if self.delta is None else self.delta
-        for field, value in (("delta", delta), ("mechanism", self.mechanism or "adaptive"), ("reveal", "verdicts")):
-            object.__setattr__(self, field, value)  # a release never reveals exact counts, and always noisy ones
+        _refuse_if(self.epsilon is None, "a release needs --epsilon")
+        _refuse_if(
+            self.keep == "closed", "--keep closed has no meaning in a release, since noisy counts are seldom equal"
+        )
+        if self.mechanism == "dfg":
+            _refuse_if(self.top_k, "--top-k needs --mechanism adaptive")
+            _refuse_if(self.delta, "--mechanism dfg is pure, so its --delta is 0")
+            _refuse_if(not self.max_size, "--mechanism dfg needs a public --max-size, to divide its budget by")
+            self._set("delta", Fraction(0))
+        if self.delta is None:
+            self._set("delta", _DEFAULT_DELTA)
+        self._set("mechanism", self.mechanism or "adaptive")
+        self._set("reveal", "verdicts")  # a release never reveals exact counts, and always noisy ones
 
     def suited_to(self, schema: Schema) -> "Options":
         """Refuse the options that mean nothing for the data, and add what the data implies."""
-        graphs, releasing = schema.kind == "graphs", self.mode == "release"
-        catalog = self.catalog or (MOLECULE_CATALOG if releasing and schema.molecules else None)
-        for broken, reason in (
-            (graphs and self.min_confidence is not None, "--min-confidence asks for rules, which need itemsets"),
-            (
-                not graphs and (self.directed or self.ignore_edge_labels),
-                "--directed and --ignore-edge-labels need graphs",
-            ),
-            (self.directed and schema.directed is False, "--directed has no meaning: these edges have no direction"),
-            (
-                self.max_per_person and not schema.people,
-                "--max-per-person needs data that was read with --person-column",
-            ),
-            (
-                self.delta == 0 and not catalog,
-                "a pure release needs --catalog, since the labels could give a record away",
-            ),
-        ):
-            if broken:
-                raise InputError(reason)
-        quota = self.max_per_person or (limits.DEFAULT_MAX_PER_PERSON if releasing and schema.people else None)
-        return replace(self, directed=self.directed or bool(schema.directed), catalog=catalog, max_per_person=quota)
+        kind = KINDS[schema.kind]
+        _refuse_if(
+            self.min_confidence is not None and not kind.has_rules,
+            "--min-confidence asks for rules, which need itemsets",
+        )
+        _refuse_if(
+            (self.directed or self.ignore_edge_labels) and not kind.has_edges,
+            "--directed and --ignore-edge-labels need graphs",
+        )
+        _refuse_if(
+            self.directed and schema.directed is False, "--directed has no meaning: these edges have no direction"
+        )
+        _refuse_if(
+            self.max_per_person and not schema.people, "--max-per-person needs data that was read with --person-column"
+        )
+        suited = replace(self, directed=self.directed or bool(schema.directed))
+        return suited._release_of(schema) if self.mode == "release" else suited
+
+    def _release_of(self, schema: Schema) -> "Options":
+        catalog = self.catalog
+        if catalog is None and schema.molecules:
+            catalog = MOLECULE_CATALOG
+        _refuse_if(
+            self.delta == 0 and catalog is None,
+            "a pure release needs --catalog, since the labels could give a record away",
+        )
+        quota = self.max_per_person
+        if quota is None and schema.people:
+            quota = limits.DEFAULT_MAX_PER_PERSON
+        return replace(self, catalog=catalog, max_per_person=quota)
 
     def threshold(self, records: int) -> int:
         """The least count that is frequent among so many records."""
-        return (self.min_count or 1) if self.min_support is None else math.ceil(self.min_support * records)
+        if self.min_support is None:
+            return self.min_count or 1
+        return math.ceil(self.min_support * records)
 
     def pattern_limit(self, kind: Kind) -> int:
-        return self.max_patterns or limits.DEFAULT_MAX_PATTERNS[kind]
+        return self.max_patterns or KINDS[kind].max_patterns
 
     def list_length(self, kind: Kind) -> int:
-        return self.list_size or limits.DEFAULT_LIST_SIZE[kind]
+        return self.list_size or KINDS[kind].list_size
 
     def plain(self) -> dict[str, Any]:
-        """The options that are set, as JSON values."""
-        fields = {field: value for field, value in asdict(self).items() if value is not None}
-        return {field: str(value) if isinstance(value, Fraction) else value for field, value in fields.items()}
+        """The options that are set, as JSON values. One that is left unset is absent, and so changes no digest."""
+        listed = {}
+        for name, declaration in DECLARATIONS.items():
+            value = getattr(self, name)
+            if value != declaration.default or declaration.always_listed:
+                listed[name] = str(value) if isinstance(value, Fraction) else value
+        return listed
+
+
+DECLARATIONS: dict[str, Declaration] = {each.name: each.metadata["declaration"] for each in fields(Options)}

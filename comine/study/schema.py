@@ -1,13 +1,12 @@
-"""What is public about a data set."""
+"""What is public about a data set: its schema, and its floor."""
 
-from typing import Literal, NamedTuple
+from fractions import Fraction
+from typing import NamedTuple
 
-Kind = Literal["itemsets", "graphs"]
+from comine.study.kinds import Kind as Kind
 
 
 class Schema(NamedTuple):
-    """What is public about a data set."""
-
     kind: Kind
     columns: tuple[str, ...]
     directed: bool | None = None  # None if a study may choose
@@ -15,6 +14,34 @@ class Schema(NamedTuple):
     molecules: bool = False
 
     def __str__(self) -> str:
-        kind = {True: "directed ", False: "undirected ", None: ""}[self.directed] + self.kind
-        kind = ("molecules" if self.molecules else kind) + " with a person column" * self.people
-        return f"{kind} from the columns {', '.join(self.columns)}" if self.columns else kind
+        direction = {True: "directed ", False: "undirected ", None: ""}[self.directed]
+        text = "molecules" if self.molecules else direction + self.kind
+        if self.people:
+            text += " with a person column"
+        if self.columns:
+            text += f" from the columns {', '.join(self.columns)}"
+        return text
+
+    @property
+    def unit(self) -> str:
+        """What a floor counts, and what a release protects."""
+        return "person" if self.people else "record"
+
+
+class Floors(NamedTuple):
+    """The least group that each site lets into an exact study. See `protocols/floor.py`."""
+
+    sizes: tuple[int, ...] = ()
+    unit: str = "record"
+
+    @property
+    def withhold(self) -> bool:
+        """Whether any floor leaves something out. A floor of 1 does not."""
+        return any(size > 1 for size in self.sizes)
+
+    def rule_out(self, confidence: Fraction | None) -> bool:
+        """Whether no rule could be shown to have this confidence, since a floor hides that there is no exception."""
+        return confidence == 1 and self.withhold
+
+
+NO_FLOORS = Floors()

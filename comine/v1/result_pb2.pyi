@@ -38,6 +38,8 @@ class Findings(_message.Message):
     VERDICTS_FIELD_NUMBER: _builtins.int
     INTERVALS_FIELD_NUMBER: _builtins.int
     CUT_SHORT_FIELD_NUMBER: _builtins.int
+    FLOORS_FIELD_NUMBER: _builtins.int
+    FLOORS_COUNT_PERSONS_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
@@ -58,8 +60,14 @@ class Findings(_message.Message):
     """In a release, the two ends of each row's interval."""
     cut_short: _builtins.bool
     """In a release, whether the noise stopped the search early."""
+    floors_count_persons: _builtins.bool
+    """Whether the floors count persons rather than records."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def floors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In a study of two sites, the floor of site A and of site B. Format 1 has none, and its counts are exact."""
+
     def __init__(
         self,
         *,
@@ -74,10 +82,12 @@ class Findings(_message.Message):
         verdicts: _builtins.bytes | None = ...,
         intervals: _builtins.bytes | None = ...,
         cut_short: _builtins.bool = ...,
+        floors: _abc.Iterable[_builtins.int] | None = ...,
+        floors_count_persons: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "intervals", b"intervals", "rules", b"rules", "verdicts", b"verdicts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "cut_short", b"cut_short", "format", b"format", "intervals", b"intervals", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "rules", b"rules", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "rules", b"rules", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__counts: _TypeAlias = _typing.Literal["counts"]  # noqa: Y015
     _WhichOneofArgType__counts: _TypeAlias = _typing.Literal["_counts", b"_counts"]  # noqa: Y015

@@ -235,6 +235,7 @@ class Options(_message.Message):
     DELTA_FIELD_NUMBER: _builtins.int
     MECHANISM_FIELD_NUMBER: _builtins.int
     MAX_PER_PERSON_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     min_support: _builtins.str
     min_count: _builtins.int
@@ -252,6 +253,7 @@ class Options(_message.Message):
     delta: _builtins.str
     mechanism: Global___Mechanism.ValueType
     max_per_person: _builtins.int
+    title: _builtins.str
     @_builtins.property
     def catalog(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -275,10 +277,11 @@ class Options(_message.Message):
         delta: _builtins.str | None = ...,
         mechanism: Global___Mechanism.ValueType = ...,
         max_per_person: _builtins.int | None = ...,
+        title: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "top_k", b"top_k"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__delta: _TypeAlias = _typing.Literal["delta"]  # noqa: Y015
     _WhichOneofArgType__delta: _TypeAlias = _typing.Literal["_delta", b"_delta"]  # noqa: Y015
@@ -298,6 +301,8 @@ class Options(_message.Message):
     _WhichOneofArgType__min_count: _TypeAlias = _typing.Literal["_min_count", b"_min_count"]  # noqa: Y015
     _WhichOneofReturnType__min_support: _TypeAlias = _typing.Literal["min_support"]  # noqa: Y015
     _WhichOneofArgType__min_support: _TypeAlias = _typing.Literal["_min_support", b"_min_support"]  # noqa: Y015
+    _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
+    _WhichOneofArgType__title: _TypeAlias = _typing.Literal["_title", b"_title"]  # noqa: Y015
     _WhichOneofReturnType__top_k: _TypeAlias = _typing.Literal["top_k"]  # noqa: Y015
     _WhichOneofArgType__top_k: _TypeAlias = _typing.Literal["_top_k", b"_top_k"]  # noqa: Y015
     @_typing.overload
@@ -318,6 +323,8 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_count) -> _WhichOneofReturnType__min_count | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_support) -> _WhichOneofReturnType__min_support | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__top_k) -> _WhichOneofReturnType__top_k | None: ...
 

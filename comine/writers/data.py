@@ -11,50 +11,48 @@ import numpy as np
 from comine.base.extras import need
 from comine.base.ragged import Array
 from comine.errors import printable
-from comine.results.result import Part, Result
+from comine.results.listing import NO_POSITIONS, Listing, Part
+from comine.results.result import Result
+
+# From a block of positions to the text of each column's cells.
+Columns = Callable[[Array], Iterable[Iterable[str]]]
 
 _json = partial(json.dumps, ensure_ascii=False)
+_FORMULA_STARTS = ("=", "+", "-", "@", "'", "＝", "＋", "－", "＠")
 
 
-def field_names(result: Result, part: Part) -> list[str]:
-    none = np.empty(0, np.int64)
-    return [*result.shapes(part, none), *result.measures(part, none)]
-
-
-def _figures(column: Array, spell: Callable[[Any], str]) -> list[str]:
+def _figures(column: Array, spell_word: Callable[[Any], str]) -> list[str]:
     """Spell each distinct figure once."""
+    spell = spell_word if column.dtype == object else repr
     distinct, repeats = np.unique(column, return_inverse=True)
-    texts: list[str] = np.array(list(map(spell if column.dtype == object else repr, distinct.tolist())), object)[
-        repeats
-    ].tolist()
+    spelled = np.array([spell(figure) for figure in distinct.tolist()], object)
+    texts: list[str] = spelled[repeats].tolist()
     return texts
 
 
-def _write_rows(
-    result: Result,
-    part: Part,
-    path: Path,
-    head: str,
-    template: str,
-    columns: Callable[[Array], Iterable[Iterable[str]]],
-) -> None:
+def _write_rows(listing: Listing, path: Path, head: str, template: str, columns: Columns) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(head)
-        for block in result.blocks(part):
-            file.write("".join(map(template.__mod__, zip(*columns(block), strict=True))))
+        for block in listing.blocks():
+            rows = zip(*columns(block), strict=True)
+            file.write("".join(map(template.__mod__, rows)))
 
 
 def write_jsonl(result: Result, part: Part, path: Path) -> None:
+    listing = result.listings[part]
+
     def columns(block: Array) -> Iterable[Iterable[str]]:
-        for name, shapes in result.shapes(part, block, _json).items():
+        for name, shapes in listing.shapes(block, _json).items():
             if name == "edges":
                 shapes = [[f"[{source}, {target}, {label}]" for source, target, label in edges] for edges in shapes]
             yield map(", ".join, shapes)
-        yield from (_figures(column, _json) for column in result.measures(part, block).values())
+        for column in listing.measures(block).values():
+            yield _figures(column, _json)
 
-    lists = result.shapes(part, np.empty(0, np.int64))
-    fields = (f'"{name}": [%s]' if name in lists else f'"{name}": %s' for name in field_names(result, part))
-    _write_rows(result, part, path, "", "{" + ", ".join(fields) + "}\n", columns)
+    lists = [f'"{name}": [%s]' for name in listing.shape_names]
+    figures = [f'"{name}": %s' for name in listing.measure_names]
+    template = "{" + ", ".join(lists + figures) + "}\n"
+    _write_rows(listing, path, "", template, columns)
 
 
 def _in_cell(label: str) -> str:
@@ -63,58 +61,62 @@ def _in_cell(label: str) -> str:
 
 def _not_a_formula(cell: str) -> str:
     """A spreadsheet would run a cell that starts with one of these. A leading ' is doubled, so it can be undone."""
-    return "'" + cell if cell.startswith(("=", "+", "-", "@", "'", "＝", "＋", "－", "＠")) else cell
+    return "'" + cell if cell.startswith(_FORMULA_STARTS) else cell
 
 
 def write_csv(result: Result, part: Part, path: Path) -> None:
+    listing = result.listings[part]
+    link = ">" if result.options.directed else "-"
+
     def columns(block: Array) -> Iterable[Iterable[str]]:
-        for name, shapes in result.shapes(part, block, _in_cell).items():
+        for name, shapes in listing.shapes(block, _in_cell).items():
             if name == "edges":
-                link = ">" if result.options.directed else "-"
                 shapes = [[f"{u}{link}{v} {label}".rstrip() for u, v, label in edges] for edges in shapes]
             yield map(_not_a_formula, map(" | ".join, shapes))
-        yield from (_figures(column, str) for column in result.measures(part, block).values())
+        for column in listing.measures(block).values():
+            yield _figures(column, str)
 
-    names, lists = field_names(result, part), result.shapes(part, np.empty(0, np.int64))
-    template = ",".join('"%s"' if name in lists else "%s" for name in names) + "\r\n"
-    _write_rows(result, part, path, ",".join(names) + "\r\n", template, columns)
+    head = ",".join(listing.shape_names + listing.measure_names) + "\r\n"
+    cells = ['"%s"' for _ in listing.shape_names] + ["%s" for _ in listing.measure_names]
+    _write_rows(listing, path, head, ",".join(cells) + "\r\n", columns)
 
 
 def write_parquet(result: Result, part: Part, path: Path) -> None:
-    arrow, parquet = need("pyarrow", "frames"), need("pyarrow.parquet", "frames")
+    arrow = need("pyarrow", "frames")
+    parquet = need("pyarrow.parquet", "frames")
+    listing = result.listings[part]
     edge = arrow.struct([("source", arrow.int32()), ("target", arrow.int32()), ("label", arrow.string())])
 
     def table(block: Array) -> Any:
-        shapes = result.shapes(part, block)
-        lists = {
-            name: arrow.array(rows, arrow.list_(edge if name == "edges" else arrow.string()))
-            for name, rows in shapes.items()
-        }
-        measures = result.measures(part, block).items()
-        return arrow.table(
-            lists
-            | {name: arrow.array(column, arrow.string() if name == "verdict" else None) for name, column in measures}
-        )
+        columns = {}
+        for name, shapes in listing.shapes(block).items():
+            columns[name] = arrow.array(shapes, arrow.list_(edge if name == "edges" else arrow.string()))
+        for name, column in listing.measures(block).items():
+            columns[name] = arrow.array(column, arrow.string() if column.dtype == object else None)
+        return arrow.table(columns)
 
-    with parquet.ParquetWriter(path, table(np.empty(0, np.int64)).schema) as writer:
-        for block in result.blocks(part):
+    with parquet.ParquetWriter(path, table(NO_POSITIONS).schema) as writer:
+        for block in listing.blocks():
             writer.write_table(table(block))
 
 
 def write_gspan(result: Result, part: Part, path: Path) -> None:
     """`t # NUMBER * COUNT`, as gSpan programs write it. The format has no way to quote a line break in a label."""
     with path.open("w", encoding="utf-8") as file:
-        for number, graph in enumerate(result.rows(part)):
-            lines = [f"t # {number}{'' if graph.count is None else f' * {graph.count}'}"]
+        for number, graph in enumerate(result.listings[part].rows):
+            count = "" if graph.count is None else f" * {graph.count}"
+            lines = [f"t # {number}{count}"]
             lines += [f"v {vertex} {printable(label)}" for vertex, label in enumerate(graph.vertices)]
             lines += [f"e {source} {target} {printable(label)}".rstrip() for source, target, label in graph.edges]
-            file.write("\n".join([*lines, *[f"# {graph.verdict}"] * bool(graph.verdict), ""]))
+            if graph.verdict:
+                lines.append(f"# {graph.verdict}")
+            file.write("\n".join(lines) + "\n")
 
 
 def write_occurrences(result: Result, path: Path) -> None:
     """A line for each row of the patterns' file, in the same order, with the ids of the records that contain it."""
     with path.open("w", encoding="utf-8") as file:
-        for position, ids in enumerate(result.all_occurrences()):
+        for position, ids in enumerate(result.occurrences_at(result.pattern_listing.positions)):
             file.write(_json({"pattern": position, "records": ids}) + "\n")
 
 

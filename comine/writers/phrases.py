@@ -1,19 +1,6 @@
-"""Patterns, rules and figures in words, for the terminal and the report."""
+"""Figures and numbers in words, for the terminal and the report."""
 
 from typing import Any
-
-from comine.results.result import Itemset, Rule, Subgraph
-
-
-def phrase(row: Itemset | Subgraph | Rule, directed: bool) -> str:
-    if isinstance(row, Itemset):
-        return ", ".join(row.items)
-    if isinstance(row, Rule):
-        return f"{', '.join(row.antecedent)} → {', '.join(row.consequent)}"
-    repeated = len(set(row.vertices)) < len(row.vertices)
-    names = [f"{label}({index})" if repeated else label for index, label in enumerate(row.vertices)]
-    tip = "→" if directed else "─"
-    return ", ".join(f"{names[u]} {f'─[{label}]' * bool(label)}{tip} {names[v]}" for u, v, label in row.edges)
 
 
 def figure(name: str, value: Any) -> str:
@@ -24,5 +11,6 @@ def figure(name: str, value: Any) -> str:
     return value if isinstance(value, str) else f"{value:,}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun.removesuffix('s') if number == 1 else noun}"
+def counted(number: int, plural: str) -> str:
+    noun = plural.removesuffix("s") if number == 1 else plural
+    return f"{number:,} {noun}"

@@ -1,57 +1,106 @@
 """What a reader must know about a result beyond its rows."""
 
-import numpy as np
-
 from comine.limits import MAX_LIST_SIZE
-from comine.results.result import VERDICTS, Result
+from comine.results.listing import VERDICTS
+from comine.results.result import Result
 from comine.study.disclosure import promise
+from comine.study.modes import mode_of
 from comine.study.options import flag
 from comine.writers.phrases import counted
 
 
 def remarks(result: Result) -> list[str]:
-    lines = ["All the records are synthetic."] * bool(result.about.get("synthetic"))
+    lines = ["All the records are synthetic."] if result.about.get("synthetic") else []
     if result.stays_at_sites:
-        study = result.about.get("id", "ID")
-        return [
-            *lines,
-            f"The study finished. Each operator gets that site's verdicts with `comine-party results {study}`.",
-        ]
-    found = " and ".join(counted(result.size(part), part) for part in result.parts)
-    if result.options.mode == "release":
-        lines.append(f"Found {found} in about {result.records:,} records, privately: {promise(result.options)}.")
-        lines.append("Counts are noisy. About 19 in 20 true counts lie within the intervals that are given.")
-        if result.findings.cut_short:
-            lines.append(
-                "The search was cut short by the noise, so patterns may be missing. Raise --epsilon or the threshold."
-            )
-    elif site := result.about.get("counts_of"):
-        lines.append(f"Found {found}. The figures are those of the {result.records:,} records at {site} alone.")
-    else:
-        lines.append(f"Found {found}{f' in {result.records:,} records' if result.records else ''}.")
-    if filters := result.about.get("filters"):
-        shown = (
-            f"{flag(name)} {', '.join(value) if isinstance(value, list) else value}" for name, value in filters.items()
-        )
-        lines.append(f"That is after the filters {' and '.join(shown)}.")
+        command = f"comine-party results {result.about.get('id', 'ID')}"
+        return [*lines, f"The study finished. Each operator gets that site's verdicts with `{command}`."]
+    lines += _on_findings(result)
+    lines += _on_filters(result)
+    lines += _on_nothing_found(result)
     if skipped := result.about.get("skipped_records"):
         lines.append(f"Left out: {counted(skipped, 'bad records')}.")
+    lines += result.withheld
     if result.findings.verdicts is not None:
         lines += _on_verdicts(result)
     return lines
 
 
-def _on_verdicts(result: Result) -> list[str]:
-    lines, undecided = [], 0
-    for part in result.parts:
-        verdicts = result.measures(part, np.arange(result.size(part)))["verdict"]
-        fails, unsure, holds = (int((verdicts == verdict).sum()) for verdict in VERDICTS)
-        lines.append(f"Of these {part}, {holds:,} hold overall, {fails:,} fail and {unsure:,} are undecided.")
-        undecided += unsure
-    if undecided:
-        larger = min(4 * result.options.list_length(result.findings.kind), MAX_LIST_SIZE)
+def _on_findings(result: Result) -> list[str]:
+    found = " and ".join(counted(len(listing), part) for part, listing in result.listings.items())
+    if mode_of(result.options).noisy:
+        return _on_release(result, found)
+    if site := result.about.get("counts_of"):
+        return [f"Found {found}. The figures are those of the {result.records:,} records at {site} alone."]
+    if result.records:
+        return [f"Found {found} in {result.records:,} records."]
+    return [f"Found {found}."]
+
+
+def _on_release(result: Result, found: str) -> list[str]:
+    lines = [
+        f"Found {found} in about {result.records:,} records, privately: {promise(result.options)}.",
+        "Counts are noisy. About 19 in 20 true counts lie within the intervals that are given.",
+    ]
+    if result.findings.cut_short:
         lines.append(
-            "An undecided one is too rare at the other site to be on its list, yet near enough to the threshold for "
-            f"its count there to matter. A longer list reaches rarer patterns: try --list-size {larger}."
+            "The search was cut short by the noise, so patterns may be missing. Raise --epsilon or the threshold."
         )
     return lines
+
+
+def _on_filters(result: Result) -> list[str]:
+    shown = []
+    for name, value in result.about.get("filters", {}).items():
+        text = ", ".join(value) if isinstance(value, list) else value
+        shown.append(f"{flag(name)} {text}")
+    return [f"That is after the filters {' and '.join(shown)}."] if shown else []
+
+
+def _on_nothing_found(result: Result) -> list[str]:
+    """Why there are no patterns or no rules, and what to try. It rests on the result and the options alone."""
+    findings = result.findings
+    no_patterns = not len(findings.kept)
+    no_rules = findings.rules is not None and not len(findings.rules)
+    if findings.cut_short or not (no_patterns or no_rules):
+        return []
+    if result.about.get("filters") and findings.table.height:
+        return ["Try without the filters, and check how the result spells its labels."]
+    threshold = "--min-count" if result.options.min_count else "--min-support"
+    if no_patterns:
+        return [_on_no_patterns(result, threshold)]
+    if result.options.max_size == 1:
+        return ["A rule needs two items, so raise --max-size."]
+    if findings.form.sizes(findings.table).max() == 1:
+        return [f"No two items occur together often enough to make a rule. Try a lower {threshold}."]
+    return ["Items occur together, but no rule is confident enough. Try a lower --min-confidence."]
+
+
+def _on_no_patterns(result: Result, threshold: str) -> str:
+    advice = f"Not even a single item or edge reaches the threshold. Try a lower {threshold}"
+    if result.options.catalog:
+        return f"{advice}, and check that the catalog spells labels as the data does."
+    return f"{advice}; `comine-party inspect` shows how the data was read, and its commonest labels."
+
+
+def _on_verdicts(result: Result) -> list[str]:
+    lines = []
+    any_undecided = False
+    for part, listing in result.listings.items():
+        verdicts = listing.measures(listing.positions)["verdict"]
+        fails, undecided, holds = (int((verdicts == verdict).sum()) for verdict in VERDICTS)
+        lines.append(f"Of these {part}, {holds:,} hold overall, {fails:,} fail and {undecided:,} are undecided.")
+        any_undecided |= undecided > 0
+    if any_undecided:
+        lines.append(_on_undecided(result))
+    return lines
+
+
+def _on_undecided(result: Result) -> str:
+    larger = min(4 * result.options.list_length(result.findings.kind), MAX_LIST_SIZE)
+    text = (
+        "An undecided one is too rare at the other site to be on its list, yet near enough to the threshold for "
+        f"its count there to matter. A longer list reaches rarer patterns: try --list-size {larger}."
+    )
+    if result.findings.floors.withhold:
+        text += " No list settles one that turns on a group below the other site's floor."
+    return text

@@ -3,21 +3,39 @@
 import base64
 import hashlib
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from comine.results.result import Part, Result, Subgraph
-from comine.writers.drawing import draw, draw_molecule
+from comine.results.listing import Listing, Part, PatternListing, RuleListing
+from comine.results.result import Result
+from comine.results.rows import Itemset, Subgraph
+from comine.study.kinds import KINDS
+from comine.writers.drawing import Drawing, draw, draw_molecule
 from comine.writers.maximal import largest_maximal
-from comine.writers.phrases import figure, phrase
+from comine.writers.phrases import figure
 from comine.writers.remarks import remarks
 
-_MAXIMAL_SHOWN = {"itemsets": 12, "graphs": 24}
+_MAXIMAL_WRITTEN = 12
+_MAXIMAL_DRAWN = 24
 _ROWS_SHOWN = 500
 _POINTS_SHOWN = 2000
 _LARGEST_DRAWN = 100  # vertices
+_MARKED_LIFT = 2
+_TICKS = 5
+_SUPPORT_MARGIN = 0.05  # beside the points, in natural logarithms
+
+
+class _Card(NamedTuple):
+    pattern: Itemset | Subgraph
+    drawing: Drawing | None = None
+    molecule: tuple[str, str] | None = None
+
+
+class _Highlight(NamedTuple):
+    reason: str
+    row: Any
 
 
 def render_report(result: Result, data_files: dict[Part, str]) -> str:
@@ -28,78 +46,82 @@ def render_report(result: Result, data_files: dict[Part, str]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(figure=figure, phrase=lambda row: phrase(row, result.options.directed))
+    environment.globals.update(figure=figure, phrase=lambda row: row.phrase(result.options.directed))
     script = (files("comine.writers") / "templates/tables.js").read_text(encoding="utf-8")
-    maximal = [result.patterns[position] for position in largest_maximal(result, _MAXIMAL_SHOWN[result.findings.kind])]
     return environment.get_template("report.html.jinja").render(
         result=result,
         remarks=remarks(result),
-        highlights=_highlights(result),
-        maximal=[(pattern, *_picture(result, pattern)) for pattern in maximal],
-        tables={part: _table(result, part) for part in result.parts},
-        plot=_plot(result),
+        highlights=_pattern_highlights(result.pattern_listing) + _rule_highlights(result.rule_listing),
+        maximal=_cards(result),
+        tables={part: _table(listing) for part, listing in result.listings.items()},
+        plot=_plot(result.rule_listing),
         data_files=data_files,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _picture(result: Result, pattern: Any) -> tuple[Any, Any]:
-    """A drawing, or else a molecule, or neither."""
+def _cards(result: Result) -> list[_Card]:
+    most = _MAXIMAL_DRAWN if KINDS[result.findings.kind].has_edges else _MAXIMAL_WRITTEN
+    return [_card(result, result.patterns[position]) for position in largest_maximal(result, most)]
+
+
+def _card(result: Result, pattern: Itemset | Subgraph) -> _Card:
     if not isinstance(pattern, Subgraph) or len(pattern.vertices) > _LARGEST_DRAWN:
-        return None, None
-    molecule = draw_molecule(pattern) if result.about.get("molecules") else None
-    return None if molecule else draw(pattern, result.options.directed), molecule
+        return _Card(pattern)
+    if result.about.get("molecules") and (molecule := draw_molecule(pattern)):
+        return _Card(pattern, molecule=molecule)
+    return _Card(pattern, drawing=draw(pattern, result.options.directed))
 
 
-def _table(result: Result, part: Part) -> dict[str, Any]:
-    measures = [name for name in result.measures(part, np.empty(0, np.int64)) if not name.startswith("count_")]
-    return {"rows": result.rows(part)[:_ROWS_SHOWN], "measures": measures}
+def _table(listing: Listing) -> dict[str, Any]:
+    measures = [name for name in listing.measure_names if name not in ("count_low", "count_high")]
+    return {"rows": listing.rows[:_ROWS_SHOWN], "total": len(listing), "measures": measures}
 
 
-def _highlights(result: Result) -> list[tuple[str, Any]]:
-    """A few rows worth a sentence, each with the reason."""
-    found, positions = list[tuple[str, Any]](), np.arange(result.size("patterns"))
-    if result.records and len(positions):
-        found.append(("The commonest pattern", result.patterns[0]))
-        lengths = result.findings.table.lengths[result.table_rows("patterns", positions)[:, 0]]
-        if result.findings.kind == "itemsets" and lengths[0] == 1 < lengths.max():
-            found.append(("The commonest combination", result.patterns[int((lengths > 1).argmax())]))
-    if result.size("rules"):
-        measures = result.measures("rules", np.arange(result.size("rules")))
-        if "lift" in measures:
-            gains = measures["support"] * (
-                1 - 1 / np.maximum(measures["lift"], 1e-9)
-            )  # leverage: the share of records beyond chance
-            found.append(("The rule furthest beyond chance", result.rules[int(gains.argmax())]))
-        else:
-            found.append(("The simplest rule", result.rules[0]))
-        if "verdict" in measures and (failed := measures["verdict"] == "fails").any():
-            found.append(("A rule that holds here but not overall", result.rules[int(failed.argmax())]))
-    return found
+def _pattern_highlights(listing: PatternListing) -> list[_Highlight]:
+    if not len(listing) or not listing.findings.records:
+        return []
+    highlights = [_Highlight("The commonest pattern", listing.rows[0])]
+    combinations = np.flatnonzero(listing.sizes() > 1)
+    if KINDS[listing.findings.kind].has_rules and len(combinations) and combinations[0] > 0:
+        highlights.append(_Highlight("The commonest combination", listing.rows[int(combinations[0])]))
+    return highlights
 
 
-def _plot(result: Result) -> dict[str, Any] | None:
+def _rule_highlights(listing: RuleListing) -> list[_Highlight]:
+    if not len(listing):
+        return []
+    measures = listing.measures(listing.positions)
+    if "lift" not in measures:
+        return [_Highlight("The simplest rule", listing.rows[0])]
+    by_chance = measures["support"] / np.maximum(measures["lift"], 1e-9)
+    leverage = measures["support"] - by_chance
+    highlights = [_Highlight("The rule furthest beyond chance", listing.rows[int(leverage.argmax())])]
+    if "verdict" in measures and len(failed := np.flatnonzero(measures["verdict"] == "fails")):
+        highlights.append(_Highlight("A rule that holds here but not overall", listing.rows[int(failed[0])]))
+    return highlights
+
+
+def _plot(listing: RuleListing) -> dict[str, Any] | None:
     """Support against confidence for an even sample of the rules, each from 0 to 1 within its axis."""
-    total = result.size("rules")
-    if not total or not result.records:
+    records = listing.findings.records
+    if not len(listing) or not records:
         return None
-    measures = result.measures("rules", np.unique(np.linspace(0, total - 1, _POINTS_SHOWN).astype(np.int64)))
-    supports, confidences = np.log(np.maximum(measures["support"], 1 / result.records)), measures["confidence"]
-    (left, right), bottom = (
-        (supports.min() - 0.05, supports.max() + 0.05),
-        min(np.floor(confidences.min() * 10) / 10, 0.9),
-    )
-    across, up = (supports - left) / (right - left), (confidences - bottom) / (1 - bottom)
-    ticks = np.linspace(0, 1, 5)
+    sample = np.unique(np.linspace(0, len(listing) - 1, _POINTS_SHOWN).astype(np.int64))
+    measures = listing.measures(sample)
+    log_supports = np.log(np.maximum(measures["support"], 1 / records))
+    left = log_supports.min() - _SUPPORT_MARGIN
+    width = log_supports.max() + _SUPPORT_MARGIN - left
+    bottom = min(np.floor(measures["confidence"].min() * 10) / 10, 0.9)
+
+    across = (log_supports - left) / width
+    up = (measures["confidence"] - bottom) / (1 - bottom)
+    marked = measures["lift"] >= _MARKED_LIFT
+    ticks = np.linspace(0, 1, _TICKS)
+    tick_supports = np.exp(left + ticks * width)
+    tick_confidences = bottom + ticks * (1 - bottom)
     return {
-        "points": list(zip(across.tolist(), up.tolist(), (measures["lift"] >= 2).tolist(), strict=True)),
-        "ticks": list(
-            zip(
-                ticks.tolist(),
-                np.exp(left + ticks * (right - left)).tolist(),
-                (bottom + ticks * (1 - bottom)).tolist(),
-                strict=True,
-            )
-        ),
+        "points": list(zip(across.tolist(), up.tolist(), marked.tolist(), strict=True)),
+        "ticks": list(zip(ticks.tolist(), tick_supports.tolist(), tick_confidences.tolist(), strict=True)),
     }

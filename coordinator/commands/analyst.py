@@ -7,6 +7,7 @@ import click
 
 from comine import console
 from comine.errors import SiteError
+from comine.study.options import Options
 from coordinator.progress import showing_progress
 
 home = console.home_option("~/.comine")
@@ -62,8 +63,6 @@ def datasets(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
 
 @click.command()
 @click.option("--site", "sites", multiple=True, required=True, metavar="SITE:DATASET", help="Give this twice.")
-@console.study_options
-@console.release_options
 @console.two_site_options
 @click.option("--no-wait", is_flag=True, help="Print the study's id, and leave the result for `fetch`.")
 @console.output_options
@@ -73,6 +72,7 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
     from coordinator.client import Client
 
     client, question = Client(home), console.question_of(arguments)
+    console.check_filters(arguments, Options.of_two_sites(**question))
     if no_wait:
         study_id = client.submit(sites, **question)
         return console.answer(arguments["as_json"], {"id": study_id}, study_id)
@@ -125,7 +125,7 @@ def report(study_id: str, out: Path, home: Path, as_json: bool, **arguments: Any
 @console.json_option
 def status(study_id: str | None, home: Path, as_json: bool) -> None:
     """Ask both sites how a study stands, or list your studies."""
-    from comine.study.disclosure import question
+    from comine.study.wording import question
     from coordinator.client import Client
 
     client = Client(home)

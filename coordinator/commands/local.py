@@ -1,5 +1,7 @@
 """The commands that need nothing but this machine."""
 
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,64 +10,68 @@ import click
 from comine import console
 from comine.errors import InputError, printable
 from comine.readers.options import ReadOptions
+from comine.study.modes import mode_of
 from comine.study.options import Options
 from coordinator.progress import showing_progress
 
 
 @click.command()
 @click.argument("file", type=console.PATH)
-@console.study_options
-@console.release_options
+@console.one_site_options
 @console.input_options
 @console.output_options
 @click.option("--occurrences", is_flag=True, help="Also list the ids of the records that contain each pattern.")
 @console.cluster_option
 def mine(file: Path, cluster: str | None, **arguments: Any) -> None:
     """Mine one data set: a file, a glob or a folder."""
-    question = console.question_of(arguments)
-    if Options.of_one_site(**question).mode == "release" and arguments["occurrences"]:
+    question = Options.of_one_site(**console.question_of(arguments))
+    reading = ReadOptions(**console.given(arguments, ReadOptions))
+    noisy = mode_of(question).noisy
+    if noisy and arguments["occurrences"]:
         raise InputError("--occurrences names records, so a release cannot have it")
     if cluster and arguments["occurrences"]:
         raise InputError("--occurrences is not available with --cluster")
+    console.check_filters(arguments, question)
     console.check_out(arguments, [file])
     from comine import api
-    from comine.api import load
     from comine.base.kernel import interruptible
 
     with showing_progress(f"reading {file.name}") as progress:
-        records, notes = load(file, ReadOptions(**console.given(arguments, ReadOptions)), cluster)
+        records, notes = api.load(file, reading, cluster)
         for line in notes.lines():
             console.say(printable(line), aside=True)
         progress(f"mining {len(records):,} records")
-        result = interruptible(lambda: api.mine(records, **question))
-    if result.options.mode != "release":  # what is published says nothing exact about the file
-        result.about.update(file=file.name, skipped_records=notes.skipped)
+        started = time.perf_counter()
+        result = interruptible(lambda: api.answer(records, question, started, lambda step: progress(str(step))))
+    if not noisy:  # what is published says nothing exact about the file
+        result.about["file"] = file.name
+        result.about["skipped_records"] = notes.skipped
     console.deliver(result, arguments)
 
 
 @click.command()
 @click.argument("file_a", type=console.PATH)
 @click.argument("file_b", type=console.PATH)
-@console.study_options
-@console.release_options
 @console.two_site_options
 @console.input_options
 @console.output_options
 @click.option("--recipe-b", type=console.PATH, help="The recipe for FILE_B, if it differs from --recipe.")
-def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, **arguments: Any) -> None:
+@click.option("--floor", type=console.FLOOR, default=1, metavar="N", help="Each site's floor; 1 is exact [1].")
+def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, floor: int, **arguments: Any) -> None:
     """Run a study of two files, between two real daemons on loopback that approve everything."""
-    question, reading = console.question_of(arguments), console.given(arguments, ReadOptions)
-    Options.of_two_sites(**question)
-    ReadOptions(**reading)
+    options = console.question_of(arguments)
+    question = Options.of_two_sites(**options)
+    reading_a = ReadOptions(**console.given(arguments, ReadOptions))
+    reading_b = replace(reading_a, recipe=recipe_b or reading_a.recipe)
+    console.check_filters(arguments, question)
     console.check_out(arguments, [file_a, file_b])
-    from coordinator.sandbox.sites import two_sites
+    from coordinator.sandbox.sites import Data, two_sites
 
-    inputs = {"site-a": (file_a, reading), "site-b": (file_b, reading | ({"recipe": recipe_b} if recipe_b else {}))}
-    datasets = {
-        site: {"data": ["--floor=1", *console.as_flags(how), "--", str(file)]} for site, (file, how) in inputs.items()
-    }
-    with showing_progress("starting two sites") as progress, two_sites(datasets) as sandbox:
-        result = sandbox.client.run(sandbox.sites("data"), progress=progress, **question)
+    data = {"site-a": {"data": Data(file_a, reading_a, floor)}, "site-b": {"data": Data(file_b, reading_b, floor)}}
+    with showing_progress("starting two sites") as progress, two_sites(data) as sandbox:
+        if mode_of(question).noisy:
+            sandbox.check_releasable("data")
+        result = sandbox.client.run(sandbox.sites("data"), progress=progress, **options)
         own_results = sandbox.own_results(result) if result.stays_at_sites else {}
     if not own_results:
         return console.deliver(result, arguments)

@@ -9,8 +9,7 @@ import click
 
 from comine import console
 from coordinator.client import Client
-from coordinator.sandbox import demo
-from coordinator.sandbox import sites as sandbox
+from coordinator.sandbox import demo, sites
 
 
 @click.group()
@@ -24,13 +23,13 @@ def program() -> None:
 @click.argument("user", type=int)
 def prepare(volumes: Path, out: Path, user: int) -> None:
     """As root, furnish the volumes of the sites and the analyst afresh, and hand them and OUT to USER."""
-    homes = [volumes / name / "home" for name in (*demo.SITES, sandbox.ANALYST)]
+    homes = [volumes / name / "home" for name in (*demo.SITES, sites.ANALYST)]
     for home in homes:
         shutil.rmtree(home, ignore_errors=True)
     with tempfile.TemporaryDirectory() as folder:
         datasets = demo.generate(Path(folder))
-        sandbox.set_up(
-            [sandbox.Plan(site, volumes / site / "home", f"{site}:7443", datasets[site]) for site in demo.SITES],
+        sites.set_up(
+            [sites.Plan(site, volumes / site / "home", f"{site}:7443", datasets[site]) for site in demo.SITES],
             homes[-1],
         )
     for root in (*homes, out):

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from comine import console
+from comine.readers.options import ReadOptions
 from comine.results.result import Result
 from comine.writers.folder import write_folder
-from comine.writers.phrases import phrase
 from coordinator.client import Client
 from coordinator.progress import showing_progress
 from coordinator.sandbox import synthetic
+from coordinator.sandbox.sites import Data
 
 SITES = ("north", "south")
 
@@ -50,7 +51,7 @@ _ACTS = [
 ]
 
 
-def generate(folder: Path) -> dict[str, dict[str, list[str]]]:
+def generate(folder: Path) -> dict[str, dict[str, Data]]:
     """Write each site's files. Returns the arguments that add them."""
     folder.mkdir(parents=True, exist_ok=True)
     datasets = {}
@@ -59,8 +60,8 @@ def generate(folder: Path) -> dict[str, dict[str, list[str]]]:
         synthetic.write_incidents(incidents, north=site == "north")
         pathways = folder / f"synthetic-pathways-{site}.gspan"
         synthetic.write_pathways(pathways, north=site == "north")
-        columns = ",".join(synthetic.INCIDENT_COLUMNS)
-        datasets[site] = {"incidents": [str(incidents), "--columns", columns], "pathways": [str(pathways)]}
+        reading = ReadOptions(columns=synthetic.INCIDENT_COLUMNS)
+        datasets[site] = {"incidents": Data(incidents, reading), "pathways": Data(pathways)}
     return datasets
 
 
@@ -80,4 +81,4 @@ def perform(client: Client, out: Path, own_results: Callable[[Result], dict[str,
 
 def _a_local_rule(own: Result) -> str:
     rule = next(rule for rule in own.rules if rule.verdict == "fails")
-    return f"{phrase(rule, False)} has confidence {rule.confidence:.0%} here, and fails overall."
+    return f"{rule.phrase(directed=False)} has confidence {rule.confidence:.0%} here, and fails overall."

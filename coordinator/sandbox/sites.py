@@ -1,77 +1,96 @@
-"""Two real sites and an analyst on one machine, set up through the same commands that an operator uses."""
+"""Two real sites and an analyst on one machine, which trust each other and approve every study."""
 
 import logging
+import multiprocessing
 import re
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from comine.errors import ComineError, SiteError
-from comine.results.codec import decode_findings
-from comine.results.result import Result
+from comine.errors import InputError, SiteError
+from comine.readers.options import ReadOptions
+from comine.results.result import About, Result
 from comine.study.options import STUDY_MODES
-from comine.transport.identity import Card
+from comine.study.wording import unstated_advice
 from comine.transport.keyring import Keyring
 from coordinator.client import Client
+from party import approvals, summaries
+from party.store import datasets
+from party.store.config import WHOLE_SITE, editing, section
+from party.store.site import Site
 
 ANALYST = "analyst"
 LOG = "serve.log"
-_NO_BUDGET = "\n[budgets.site]\nepsilon = 1000000\ndelta = 1\n"
+_ENDLESS_BUDGET = {"epsilon": 1_000_000, "delta": 1}
 _PARTY = [sys.executable, "-P", "-m", "party"]
+_POLL_SECONDS = 0.02
+
+
+class Data(NamedTuple):
+    """The arguments of `comine-party add`."""
+
+    file: Path
+    reading: ReadOptions = ReadOptions()
+    floor: int | None = None
+    cluster: str | None = None
 
 
 class Plan(NamedTuple):
-    """A site to set up, with the arguments of `add` for each of its data sets."""
-
     name: str
     home: Path
     address: str
-    datasets: dict[str, list[str]]
-
-
-def party(home: Path, *arguments: str) -> str:
-    """Run `comine-party`, and pass on its error and exit status."""
-    done = subprocess.run([*_PARTY, "--home", str(home), *arguments], capture_output=True, text=True, check=False)
-    if done.returncode:
-        first, *notes = done.stderr.rpartition("Error: ")[2].splitlines() or ["a site could not be set up"]
-        error = ComineError(first)
-        error.exit_status, error.__notes__ = max(done.returncode, 2), notes
-        raise error
-    if arguments[0] == "add":
-        for line in done.stderr.splitlines():
-            logging.getLogger("comine").info("%s", line)
-    return done.stdout
+    datasets: dict[str, Data]
 
 
 def set_up(plans: Sequence[Plan], analyst_home: Path) -> None:
     """Make the identities, let all trust each other, add the data, and approve every study in advance."""
-    keyring = Keyring.create(analyst_home, "analyst", ANALYST)
+    analyst = Keyring.create(analyst_home, "analyst", ANALYST)
+    sites = [Site.create(plan.home, plan.name, plan.address, None) for plan in plans]
+    for plan, site, peer in zip(plans, sites, reversed(sites), strict=True):
+        analyst.trust(site.keyring.card)
+        site.keyring.trust(analyst.card)
+        site.keyring.trust(peer.keyring.card)
+        with editing(site.config_path) as document:
+            section(document, "budgets", WHOLE_SITE).update(_ENDLESS_BUDGET)
+        for name in plan.datasets:
+            rule = {"peer": peer.keyring.card.name, "analyst": ANALYST, "modes": list(STUDY_MODES), "counts": True}
+            approvals.set_standing(site, name, rule)
+    _add_data_side_by_side(plans)
 
-    def create(plan: Plan) -> str:
-        return party(plan.home, "init", plan.name, "--address", plan.address).strip()
 
-    def furnish(plan: Plan, peer: Plan, peer_card: str) -> None:
-        party(plan.home, "trust", "--yes", peer_card, str(keyring.card_path))
-        with (plan.home / "site.toml").open("a") as config:
-            config.write(_NO_BUDGET)
-        for name, arguments in plan.datasets.items():
-            party(plan.home, "add", name, *arguments)
-            modes = [f"--mode={mode}" for mode in STUDY_MODES]
-            party(plan.home, "allow", name, "--peer", peer.name, "--analyst", ANALYST, "--counts", *modes)
+def _add_data_side_by_side(plans: Sequence[Plan]) -> None:
+    end_quietly_on_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    context = multiprocessing.get_context("spawn")
+    try:
+        with ProcessPoolExecutor(len(plans), context, end_quietly_on_interrupt) as processes:
+            remarks = list(processes.map(_add_data, plans))
+    except BrokenExecutor as error:
+        raise SiteError("the process that read a file was ended, perhaps for lack of memory") from error
+    for of_site in remarks:
+        for remark in of_site:
+            logging.getLogger("comine").info("%s", remark)
 
-    with ThreadPoolExecutor(2) as pool:
-        cards = list(pool.map(create, plans))
-        list(pool.map(furnish, plans, plans[::-1], cards[::-1]))
-    for card in cards:
-        keyring.trust(Card.read(Path(card)))
+
+def _add_data(plan: Plan) -> list[str]:
+    """Returns the reader's remarks."""
+    from party.store import intake  # loads numba
+
+    site = Site(plan.home)
+    remarks = []
+    for name, data in plan.datasets.items():
+        file, reading, floor, cluster = Data(*data)
+        remarks += intake.add(site, name, Path(file), reading, cluster=cluster, floor=floor).remarks
+    return remarks
 
 
 def free_addresses(count: int) -> list[str]:
@@ -88,24 +107,29 @@ class Sandbox(NamedTuple):
     def sites(self, dataset: str) -> list[str]:
         return [f"{plan.name}:{dataset}" for plan in self.plans]
 
+    def check_releasable(self, dataset: str) -> None:
+        """Play each operator, who is told which options a release needs. The analyst is not."""
+        for plan in self.plans:
+            if unstated := datasets.named(Site(plan.home), dataset).unstated:
+                raise InputError(f"{plan.datasets[dataset].file}: {unstated_advice(unstated)}")
+
     def own_results(self, result: Result) -> dict[str, Result]:
         """Play each operator, and take the site's own result of a study."""
         own = {}
         for plan in self.plans:
-            party(plan.home, "results", result.about["id"], "--raw", str(plan.home / "export"))
-            findings = decode_findings((plan.home / "export").read_bytes())
-            own[plan.name] = replace(result, findings=findings, about=result.about | {"counts_of": plan.name})
+            findings = summaries.own_result(Site(plan.home), result.about["id"]).findings
+            own[plan.name] = replace(result, findings=findings, about=result.about | About(counts_of=plan.name))
         return own
 
 
 @contextmanager
-def two_sites(datasets: dict[str, dict[str, list[str]]]) -> Iterator[Sandbox]:
+def two_sites(data_by_site: dict[str, dict[str, Data]]) -> Iterator[Sandbox]:
     """Serve two sites on loopback from a private folder, which is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="comine-") as name, ExitStack() as stack:
         folder = Path(name)
         plans = [
-            Plan(site, folder / site, address, datasets[site])
-            for site, address in zip(datasets, free_addresses(2), strict=True)
+            Plan(site, folder / site, address, data_by_site[site])
+            for site, address in zip(data_by_site, free_addresses(2), strict=True)
         ]
         set_up(plans, folder / ANALYST)
         daemons = [stack.enter_context(start_daemon(plan.home)) for plan in plans]
@@ -126,7 +150,7 @@ def start_daemon(home: Path) -> "subprocess.Popen[bytes]":
 def await_ready(home: Path, daemon: "subprocess.Popen[bytes]") -> None:
     while '"event": "ready"' not in (log := (home / LOG).read_text()):
         if daemon.poll() is not None:
-            raise SiteError(f"a site did not start: {log.strip().rpartition('Error: ')[2]}")
+            raise SiteError(f"a site did not start; its log ends: {log.strip()[-500:]}")
         if compiling := re.search(r'"(Compiling[^"]*)"', log):
             logging.getLogger("comine").info("%s", compiling[1])
-        time.sleep(0.02)
+        time.sleep(_POLL_SECONDS)

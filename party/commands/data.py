@@ -8,7 +8,7 @@ import click
 from comine import console
 from comine.errors import printable
 from comine.readers.options import ReadOptions
-from comine.study.options import STUDY_MODES, Options
+from comine.study.options import STUDY_MODES
 from party.commands import home
 
 
@@ -17,30 +17,36 @@ from party.commands import home
 @click.argument("file", type=console.PATH)
 @console.input_options
 @console.cluster_option
-@click.option("--floor", type=click.IntRange(1), metavar="N", help="The least pooled threshold to accept [10].")
+@click.option("--floor", type=console.FLOOR, metavar="N", help="Smaller groups are not counted [10].")
+@click.option("--population", metavar="NAME", help="Whose privacy budget its releases spend.")
 @home
 @console.json_option
 def add(
-    name: str, file: Path, floor: int | None, cluster: str | None, home: Path, as_json: bool, **arguments: Any
+    name: str,
+    file: Path,
+    cluster: str | None,
+    floor: int | None,
+    population: str | None,
+    home: Path,
+    as_json: bool,
+    **arguments: Any,
 ) -> None:
     """Read a file and keep a snapshot of it as a data set, or as a new version of one."""
-    from comine.api import load
-    from party.store import snapshots
-    from party.store.config import editing, section
+    from party.store import intake
     from party.store.site import Site
 
-    site = Site(home)
-    floor = floor or site.config.policy(name).min_count
-    records, notes = load(file, ReadOptions(**console.given(arguments, ReadOptions)), cluster)
-    dataset = snapshots.add(site, name, records, notes)
-    with editing(site.config_path) as document:
-        section(document, "datasets", name)["min_count"] = floor
-    for line in notes.lines():
+    reading = ReadOptions(**console.given(arguments, ReadOptions))
+    dataset, remarks, warnings = intake.add(
+        Site(home), name, file, reading, cluster=cluster, floor=floor, population=population
+    )
+    for line in remarks + warnings:
         console.say(printable(line), aside=True)
     facts = {"name": name, "version": dataset.version, "records": dataset.records, **dataset.schema._asdict()}
-    console.answer(
-        as_json, facts, f"{name}, version {dataset.version}: {dataset.records:,} records, as {dataset.schema}."
-    )
+    lines = [f"{name}, version {dataset.version}: {dataset.records:,} records, as {dataset.schema}."]
+    if dataset.schema.columns:
+        columns = printable(", ".join(dataset.schema.columns))
+        lines.append(f"These column names are public, and analysts see them without your approval: {columns}.")
+    console.answer(as_json, facts | {"unstated": dataset.unstated}, lines)
 
 
 @click.command()
@@ -84,25 +90,22 @@ def allow(
     dataset: str, peer: str, analyst: str, modes: tuple[Any, ...], counts: bool, revoke: bool, home: Path, as_json: bool
 ) -> None:
     """Approve in advance every study of a data set by one analyst with one peer."""
-    from party import approvals
+    from party import approvals, screen
     from party.store import datasets
     from party.store.site import Site
 
     site = Site(home)
-    datasets.named(site, dataset)
+    offered = datasets.named(site, dataset)
     site.keyring.named(peer, "site")
     site.keyring.named(analyst, "analyst")
     rule = {"peer": peer, "analyst": analyst, "modes": [] if revoke else list(modes), "counts": counts}
     approvals.set_standing(site, dataset, rule)
-    lines = [f"Studies of {dataset} by {analyst} with {peer} {'need' if revoke else 'run without'} your approval."]
-    if not revoke:
-        lines.append("Many studies at shifted thresholds can narrow down your counts; `studies` lists them all.")
-        for mode in modes:
-            if mode == "release":
-                lines.append("In release, everyone learns noisy patterns and counts, within the budget; see `budget`.")
-            else:
-                example = Options(mode, min_count=1, reveal="counts" if counts and mode == "discover" else "verdicts")
-                lines += [f"In {mode}:", *approvals.disclosures(example)]
+    studies = f"Studies of {dataset} by {analyst} with {peer}"
+    if revoke:
+        lines = [f"{studies} need your approval."]
+    else:
+        lines = [f"{studies} run without your approval."]
+        lines += screen.for_standing_approval(site, offered, peer, list(modes), counts)
     console.answer(as_json, {"dataset": dataset, **rule}, lines)
 
 

@@ -18,13 +18,13 @@ from party.commands import home
 @console.json_option
 def list_studies(waiting: bool, home: Path, as_json: bool) -> None:
     """List the studies that were submitted here."""
-    from party import approvals
+    from party import summaries
     from party.store import studies
     from party.store.site import Site
 
     site = Site(home)
     entries = studies.entries(site, "NOT ? OR state = ?", waiting, State.STATE_WAITING)
-    console.answer_rows(as_json, [approvals.summary(site, entry) for entry in entries], "No studies.")
+    console.answer_rows(as_json, [summaries.summary(site, entry) for entry in entries], "No studies.")
 
 
 @click.command()
@@ -34,7 +34,7 @@ def list_studies(waiting: bool, home: Path, as_json: bool) -> None:
 @console.json_option
 def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
     """Read what a study would disclose, and let it run."""
-    from party import approvals
+    from party import screen
     from party.policy import rule_on
     from party.store import studies
     from party.store.site import Site
@@ -46,7 +46,7 @@ def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
         raise ended
     study = studies.body(site, entry.key)
     ruling = rule_on(site, study, entry)
-    console.confirm(approvals.account(site, study, entry, ruling), "Approve this study?", yes)
+    console.confirm(screen.for_study(site, study, entry, ruling), "Approve this study?", yes)
     if not studies.approve(site, entry.key, studies.approval_of(study.digest(), ruling.dataset)):
         raise ended
     console.answer(as_json, {"id": entry.id, "state": "accepted"}, f"Approved {entry.id}.")
@@ -75,26 +75,17 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
 @home
 def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> None:
     """Export a study's result, with this site's own counts."""
-    from comine.results.codec import decode_findings
-    from comine.results.result import Result
-    from party import approvals
+    from party import summaries
     from party.store import studies
     from party.store.site import Site
 
     site = Site(home)
-    entry = studies.find(site, study_id)
-    if entry.state != State.STATE_DONE:
-        raise InputError("the study has no result; see `studies`")
+    entry = summaries.finished(site, study_id)
     console.check_out(arguments)
-    content = studies.own_result(site, entry.key)
     if raw:
-        return write_whole(raw, content, private=True)
-    findings = decode_findings(content)
-    study = studies.body(site, entry.key)
-    about = approvals.summary(site, entry) | {"molecules": study.schema.molecules}
-    if study.options.mode != "release":
-        about["counts_of"] = site.keyring.card.name
-    console.deliver(Result(study.options, findings, about=about), arguments)
+        write_whole(raw, studies.own_result(site, entry.key), private=True)
+    else:
+        console.deliver(summaries.own_result(site, study_id), arguments)
 
 
 @click.command("audit")

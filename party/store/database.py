@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from comine.errors import InputError
+from party.store.migrations import MIGRATIONS
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE datasets (
     name TEXT NOT NULL, version INTEGER NOT NULL, digest TEXT NOT NULL, schema BLOB NOT NULL,
-    records INTEGER NOT NULL, added REAL NOT NULL, current INTEGER NOT NULL, PRIMARY KEY (name, version)
+    records INTEGER NOT NULL, added REAL NOT NULL, current INTEGER NOT NULL,
+    unstated TEXT NOT NULL DEFAULT '[]', PRIMARY KEY (name, version)
 );
 CREATE TABLE studies (
     analyst TEXT NOT NULL, id TEXT NOT NULL, dataset TEXT NOT NULL, version INTEGER, peer TEXT NOT NULL,
@@ -26,7 +28,7 @@ CREATE INDEX studies_by_time ON studies (analyst, submitted);
 CREATE INDEX studies_by_state ON studies (state);
 CREATE TABLE ledger (
     analyst TEXT NOT NULL, id TEXT NOT NULL, population TEXT NOT NULL, dataset TEXT NOT NULL, epsilon TEXT NOT NULL,
-    delta TEXT NOT NULL, PRIMARY KEY (analyst, id)
+    delta TEXT NOT NULL, unit TEXT NOT NULL DEFAULT 'record', PRIMARY KEY (analyst, id)
 );
 CREATE TABLE audit (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, hash TEXT NOT NULL);
 PRAGMA user_version = {SCHEMA_VERSION};
@@ -43,8 +45,17 @@ class Database:
             )
         # SQLite folds its journal back in whenever the last connection closes, so one stays open.
         self._anchor = self._connect()
-        if (version := self._anchor.execute("PRAGMA user_version").fetchone()[0]) != SCHEMA_VERSION:
-            raise InputError(f"{path} has schema version {version}, and this comine reads {SCHEMA_VERSION}")
+        if _version(self._anchor) != SCHEMA_VERSION:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        with self.transaction() as transaction:
+            version = _version(transaction)  # another process may have come first
+            if version not in (*MIGRATIONS, SCHEMA_VERSION):
+                raise InputError(f"{self._path} has format {version}, and this comine reads up to {SCHEMA_VERSION}")
+            for start in range(version, SCHEMA_VERSION):
+                MIGRATIONS[start](transaction, self._path.parent)
+            transaction.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
     @staticmethod
     def create(path: Path) -> None:
@@ -69,3 +80,7 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

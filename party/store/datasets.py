@@ -1,10 +1,12 @@
 """The register of a site's data sets. Adding under a known name makes a new version."""
 
+import json
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from comine.errors import InputError
+from comine.mining.interfaces import Records
 from comine.study.codec import decode_schema, encode_schema
 from comine.study.schema import Schema
 from comine.v1 import study_pb2
@@ -19,6 +21,7 @@ class Dataset(NamedTuple):
     schema: Schema
     records: int
     path: Path
+    unstated: list[str]  # see `Records.unstated`
 
 
 def snapshot_path(site: Site, digest: str) -> Path:
@@ -34,6 +37,7 @@ def current(site: Site) -> dict[str, Dataset]:
             decode_schema(study_pb2.Schema.FromString(row["schema"])),
             row["records"],
             snapshot_path(site, row["digest"]),
+            json.loads(row["unstated"]),
         )
         for row in site.database.query("SELECT * FROM datasets WHERE current ORDER BY name")
     }
@@ -46,15 +50,21 @@ def named(site: Site, name: str) -> Dataset:
     return datasets[name]
 
 
-def register(site: Site, name: str, draft: Path, digest: str, schema: Schema, records: int) -> Dataset:
-    """Make a written snapshot the current version."""
+def register(site: Site, name: str, draft: Path, digest: str, records: Records, **facts: Any) -> Dataset:
+    """Make a written snapshot the current version. `facts` go in the audit log."""
+    schema = encode_schema(records.schema).SerializeToString()
     with site.database.transaction() as transaction:
         draft.replace(snapshot_path(site, digest))
         (version,) = transaction.execute("SELECT count(*) + 1 FROM datasets WHERE name = ?", (name,)).fetchone()
         transaction.execute("UPDATE datasets SET current = 0 WHERE name = ?", (name,))
-        values = (name, version, digest, encode_schema(schema).SerializeToString(), records, time.time())
-        transaction.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, 1)", values)
-        audit.record(transaction, "data added", by=audit.operator(), dataset=name, version=version, digest=digest)
+        transaction.execute(
+            "INSERT INTO datasets (name, version, digest, schema, records, added, unstated, current)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, 1)",
+            (name, version, digest, schema, len(records), time.time(), json.dumps(list(records.unstated))),
+        )
+        audit.record(
+            transaction, "data added", by=audit.operator(), dataset=name, version=version, digest=digest, **facts
+        )
     _delete_unused(site)
     return named(site, name)
 

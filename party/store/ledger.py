@@ -1,6 +1,8 @@
 """The privacy ledger. A release is charged once, before its first noisy byte, and never refunded.
 
 A budget belongs to a population, so a new file or a new version does not reset it. Amounts are exact fractions.
+An ε for one record and an ε for one person are different promises that do not add up. So the first release sets
+the unit of a population's budget, and a release in the other unit is refused.
 """
 
 import sqlite3
@@ -15,58 +17,89 @@ from party.store import audit
 from party.store.config import WHOLE_SITE, Budget
 from party.store.site import Site
 
-_CHARGES = "SELECT epsilon, delta FROM ledger WHERE population = ?"
+_CHARGES = "SELECT unit, epsilon, delta FROM ledger WHERE population = ?"
+_EXACT_STUDIES = """
+SELECT dataset, count(*) FROM studies
+WHERE started AND (analyst, id) NOT IN (SELECT analyst, id FROM ledger) GROUP BY dataset
+"""
 
 
 class Spent(NamedTuple):
-    epsilon: Fraction
-    delta: Fraction
+    epsilon: Fraction = Fraction(0)
+    delta: Fraction = Fraction(0)
+    releases: int = 0
+
+    def plus(self, epsilon: Fraction, delta: Fraction) -> "Spent":
+        return Spent(self.epsilon + epsilon, self.delta + delta, self.releases + 1)
 
 
-def _summed(charges: Iterable[sqlite3.Row]) -> Spent:
-    amounts = [(Fraction(epsilon), Fraction(delta)) for epsilon, delta in charges]
-    return Spent(*(sum((amount[part] for amount in amounts), Fraction(0)) for part in (0, 1)))
+# What a population has spent, by unit. Only a ledger from before units were kept can have two.
+Account = dict[str, Spent]
 
 
-def spent(site: Site, population: str) -> Spent:
-    return _summed(site.database.query(_CHARGES, population))
+def _account_of(charges: Iterable[sqlite3.Row]) -> Account:
+    account: Account = {}
+    for unit, epsilon, delta in charges:
+        account[unit] = account.get(unit, Spent()).plus(Fraction(epsilon), Fraction(delta))
+    return account
 
 
-def check(already: Spent, study: Study, budget: Budget) -> None:
-    epsilon, delta = study.options.epsilon or 0, study.options.delta or 0
-    if already.epsilon + epsilon > budget.epsilon or already.delta + delta > budget.delta:
+def account(site: Site, population: str) -> Account:
+    return _account_of(site.database.query(_CHARGES, population))
+
+
+def is_kept_in(account: Account, unit: str) -> bool:
+    return account.keys() <= {unit}
+
+
+def check(account: Account, study: Study, budget: Budget) -> None:
+    unit = study.schema.unit
+    if not is_kept_in(account, unit):
+        raise StudyError(Failure.FAILURE_BUDGET_UNIT)
+    after = account.get(unit, Spent()).plus(study.options.epsilon or Fraction(0), study.options.delta or Fraction(0))
+    if after.epsilon > budget.epsilon or after.delta > budget.delta:
         raise StudyError(Failure.FAILURE_BUDGET)
 
 
 def charge(transaction: sqlite3.Connection, study: Study, dataset: str, population: str, budget: Budget) -> None:
     """Raises StudyError, and so undoes the transaction, if the release does not fit."""
-    check(_summed(transaction.execute(_CHARGES, (population,))), study, budget)
-    epsilon, delta = str(study.options.epsilon), str(study.options.delta)
-    values = (study.analyst, study.id, population, dataset, epsilon, delta)
-    transaction.execute("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", values)
-    audit.record(transaction, "budget charged", study=study.id, population=population, epsilon=epsilon, delta=delta)
+    check(_account_of(transaction.execute(_CHARGES, (population,))), study, budget)
+    facts = {
+        "population": population,
+        "epsilon": str(study.options.epsilon),
+        "delta": str(study.options.delta),
+        "unit": study.schema.unit,
+    }
+    transaction.execute(
+        "INSERT INTO ledger (analyst, id, dataset, population, epsilon, delta, unit)"
+        " VALUES (:analyst, :id, :dataset, :population, :epsilon, :delta, :unit)",
+        {"analyst": study.analyst, "id": study.id, "dataset": dataset, **facts},
+    )
+    audit.record(transaction, "budget charged", study=study.id, **facts)
 
 
 def statement(site: Site) -> list[dict[str, Any]]:
     """Each population's account. Exact studies stand beside it, since whoever saw them is not covered."""
-    config, rows = site.config, []
-    charged = [row[0] for row in site.database.query("SELECT DISTINCT population FROM ledger")]
-    exact = site.database.query(
-        "SELECT dataset, count(*) FROM studies LEFT JOIN (SELECT analyst, id, epsilon FROM ledger) USING (analyst, id)"
-        " WHERE started AND epsilon IS NULL GROUP BY dataset"
-    )
+    config = site.config
+    charged = [population for (population,) in site.database.query("SELECT DISTINCT population FROM ledger")]
+    exact = site.database.query(_EXACT_STUDIES)
+    rows = []
     for population in sorted({WHOLE_SITE, *config.budgets, *charged}):
-        charges, budget = site.database.query(_CHARGES, population), config.budget(population)
-        total = _summed(charges)
-        rows.append(
-            {
-                "population": population,
-                "epsilon_spent": float(total.epsilon),
-                "epsilon_cap": float(budget.epsilon),
-                "delta_spent": float(total.delta),
-                "delta_cap": float(budget.delta),
-                "releases": len(charges),
-                "exact_studies": sum(count for name, count in exact if config.policy(name).population == population),
-            }
-        )
+        budget = config.budget(population)
+        exact_studies = sum(count for dataset, count in exact if config.policy(dataset).population == population)
+        by_unit = account(site, population)
+        for unit in by_unit or [None]:
+            spent = by_unit[unit] if unit else Spent()
+            rows.append(
+                {
+                    "population": population,
+                    "unit": unit,
+                    "epsilon_spent": float(spent.epsilon),
+                    "epsilon_cap": float(budget.epsilon),
+                    "delta_spent": float(spent.delta),
+                    "delta_cap": float(budget.delta),
+                    "releases": spent.releases,
+                    "exact_studies": exact_studies,
+                }
+            )
     return rows

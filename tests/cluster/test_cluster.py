@@ -12,11 +12,13 @@ import oracles
 import pytest
 from deployment import EXPECTED, QUESTION, SITES, Deployment, baskets_of
 from graph_oracle import Classes, gspan
-from harness import views
+from harness import analyst_result, views
 
 import comine
-from comine.cluster import connection, records
+from comine.cluster import connection, prepared
 from comine.errors import ClusterError, InputError, StudyError
+from comine.results.result import Result
+from comine.study.options import Options
 from coordinator.sandbox.sites import free_addresses
 
 random = Random(0)
@@ -105,7 +107,7 @@ def test_a_persons_cap_holds_across_shards(tmp_path, where):
     ],
     ids=["discover", "verify", "release"],
 )
-def test_the_peer_cannot_tell(tmp_path, cluster, options):
+def test_the_messages_do_not_show_a_cluster(tmp_path, cluster, options):
     folder = spread(tmp_path, ".dat", lines(BASKETS))
     plain, clustered = (
         views(BASKETS, comine.read(folder, cluster=address), **options) for address in (None, cluster.scheduler_address)
@@ -117,15 +119,30 @@ def test_the_peer_cannot_tell(tmp_path, cluster, options):
 
 @pytest.mark.parametrize("options", [{"mode": "verify", "list_size": 64}, {"epsilon": 100}], ids=["verify", "release"])
 def test_graphs_in_the_other_modes(tmp_path, cluster, options):
-    folder = spread(tmp_path, ".gspan", [gspan([graph]) for graph in GRAPHS * 10])
-    data = [comine.read(folder, cluster=address) for address in (None, cluster.scheduler_address)]
-    found = [views(data[0], each, min_support="0.45", **options)[1].outcome for each in data]
-    assert len({len((outcome.own or outcome.shared).kept) for outcome in found}) == 1
+    folder, classes = spread(tmp_path, ".gspan", [gspan([graph]) for graph in GRAPHS * 10]), Classes(False)
+    here, clustered = (comine.read(folder, cluster=address) for address in (None, cluster.scheduler_address))
+    view = views(here, clustered, min_support="0.45", **options)[1]
+    found = Result(view.study.options, view.outcome.own or view.outcome.shared)
+    expected = classes.answer(GRAPHS, min_support="0.45")
+    assert len(expected) > 1
+    if view.outcome.own:
+        assert classes.answer_of(found) == {pattern: 10 * count for pattern, count in expected.items()}
+        assert {pattern.verdict for pattern in found.patterns} == {"holds"}
+    else:
+        assert classes.answer_of(found) == pytest.approx({key: 20 * count for key, count in expected.items()}, abs=15)
+
+
+def test_the_floor_counts_persons_across_shards(tmp_path, where):
+    rows = [f"p{number},common\n" for number in range(30)] + ["one,private\n", "two,private\n"] * 20
+    folder = spread(tmp_path, ".csv", rows, "who,what\n")
+    data = comine.read(folder, person_column="who", columns="what", **where)
+    found = analyst_result(data, data, floors=(3, 3), min_count=3, reveal="counts")
+    assert oracles.answer_of(found)[0] == {("what=common",): 60}
 
 
 def test_a_worker_killed_in_a_study(tmp_path, cluster, monkeypatch):
     data = comine.read(spread(tmp_path, ".dat", lines(BASKETS), files=6), cluster=cluster.scheduler_address)
-    count, batches = records._ClusterCounter.count, []
+    count, batches = prepared._ClusterCounter.count, []
 
     def count_and_kill(self, patterns):
         batches.append(patterns)
@@ -133,7 +150,7 @@ def test_a_worker_killed_in_a_study(tmp_path, cluster, monkeypatch):
             os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
         return count(self, patterns)
 
-    monkeypatch.setattr(records._ClusterCounter, "count", count_and_kill)
+    monkeypatch.setattr(prepared._ClusterCounter, "count", count_and_kill)
     own = views(BASKETS, data, min_support="0.1")[1].outcome.own
     assert (len(batches) > 2, sorted(own.counts[:-1])) == (
         True,
@@ -171,7 +188,8 @@ def test_a_cluster_that_goes_away(tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "PATIENCE_SECONDS", 3)
     with local_cluster() as brief:
         data = comine.read(spread(tmp_path, ".dat", lines(BASKETS)), cluster=brief.scheduler_address)
-        counter = (prepared := data.prepared(comine.study.Options(min_count=1))).counter(space := prepared.space(["a"]))
+        records = data.prepared(Options(min_count=1))
+        counter = records.counter(space := records.space(["a"]))
     with pytest.raises(ClusterError, match=r"lost|no workers"):
         counter.count(space.seeds())
 

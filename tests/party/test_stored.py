@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from fractions import Fraction
 from pathlib import Path
 
 import oracles
@@ -25,7 +26,7 @@ def test_a_stored_site_opens(tmp_path, sample):
     assert [card.name for card in site.keyring.pins()] == ["analyst", "south"]
     assert site.config.policy("data").allow[0].peer == "south"
     assert audit.verified_entries(site.database)[-1]["event"] == "result fetched"
-    assert ledger.spent(site, "site").epsilon == 50
+    assert ledger.account(site, "site") == {"record": (50, Fraction("1e-6"), 1)}
 
     baskets, graphs = (snapshots.load(datasets.named(site, name))[0] for name in ("data", "graphs"))
     assert oracles.answer_of(comine.mine(baskets, min_count=1)) == oracles.answer(baskets_of("north"), min_count=1)

@@ -80,4 +80,4 @@ def test_one_huge_basket_is_refused_after_a_few_comparisons():
     rows, progress = [[f"i{index}" for index in range(60)]], []
     with pytest.raises(PatternLimitError):
         run_both(lambda channel: run_study(channel, study_of(min_count=2), transactions(rows), 1, progress.append))
-    assert len(progress) == 2 * 2  # each site reports its labels, and its one batch of pairs
+    assert not [step for step in progress if "level 3" in str(step)]

@@ -10,10 +10,10 @@ from graph_oracle import records
 from harness import views
 
 from comine.mining.graphs.space import edge_key
-from comine.protocols import discover, session
+from comine.protocols.judge import JointJudge
 from comine.results.codec import encode_findings
-from comine.secure import alignment, cipher, comparison, gates
-from comine.v1.peer_pb2 import Step
+from comine.secure import alignment, cipher, gates
+from comine.secure.arithmetic import Arithmetic
 
 QUESTION = {"min_support": "0.3", "min_confidence": "0.7", "keep": "closed", "reveal": "counts"}
 OUTPUT = ["bread-loaf", "butter-pat", "cheese-bit", "damson-jam"]
@@ -99,28 +99,29 @@ def unkeyed_hashes(monkeypatch):
 
 
 def single_closedness_bits(monkeypatch):
-    def opened_one_by_one(self, margins, sizes, width):
-        return np.logical_or.reduceat(self.nonnegative(margins, width), np.cumsum(sizes) - sizes)
+    def opened_one_by_one(self, larger, smaller, sizes):
+        equal = self._arithmetic.open(self._arithmetic.compare(larger - smaller, 32))
+        return np.logical_or.reduceat(equal, np.cumsum(sizes) - sizes)
 
-    monkeypatch.setattr(comparison.Comparator, "any_nonnegative", opened_one_by_one)
+    monkeypatch.setattr(JointJudge, "any_equal", opened_one_by_one)
 
 
 def counts_in_clear(monkeypatch):
-    original = session.Session.frequent
+    original = JointJudge.frequent
 
     def frequent(self, counts):
-        self.channel.exchange(Step.STEP_MASKED, counts)
+        self._arithmetic.open_terms(counts)
         return original(self, counts)
 
-    monkeypatch.setattr(session.Session, "frequent", frequent)
+    monkeypatch.setattr(JointJudge, "frequent", frequent)
+
+
+def unmasked_counts_for_the_analyst(monkeypatch):
+    monkeypatch.setattr(Arithmetic, "open_to_analyst", lambda self, numbers: numbers.own)
 
 
 def unmasked_shares(monkeypatch):
     monkeypatch.setattr(gates, "random_bits", lambda count: np.zeros(count, np.uint8))
-
-
-def unmasked_counts_for_the_analyst(monkeypatch):
-    monkeypatch.setattr(discover, "share_of_sum", lambda channel, values: values)
 
 
 @pytest.mark.parametrize(

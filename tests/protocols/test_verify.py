@@ -9,16 +9,14 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from comine.errors import StudyError
-from comine.protocols import verify
 from comine.results.result import Result
-from comine.secure import comparison
-from comine.v1.peer_pb2 import Step
+from comine.secure.arithmetic import Arithmetic
 from comine.writers.remarks import remarks
 
 
 def own_results(a, b, **options):
     found = views(a, b, mode="verify", **options)
-    assert [(view.outcome.shared, view.stats, view.progress) for view in found] == [(None, {}, [])] * 2
+    assert [(view.outcome.shared, view.stats) for view in found] == [(None, {})] * 2
     return [
         Result(study_of(view.outcome.own.kind, mode="verify", **options).options, view.outcome.own) for view in found
     ]
@@ -122,18 +120,23 @@ def test_the_peer_and_the_analyst_see_the_same_for_other_rules(monkeypatch, own_
 
 
 def places_in_clear(monkeypatch):
-    original = verify.gather
+    original = Arithmetic.gather
 
-    def gather(transfers, table, places):
-        transfers.channel.exchange(Step.STEP_INDEX, places)
-        return original(transfers, table, places)
+    def gather(self, table, places):
+        self.open_terms(places)
+        return original(self, table, places)
 
-    monkeypatch.setattr(verify, "gather", gather)
+    monkeypatch.setattr(Arithmetic, "gather", gather)
 
 
 def frequency_and_confidence_apart(monkeypatch):
-    original = comparison.Comparator.both
-    monkeypatch.setattr(comparison.Comparator, "both", lambda self, a, b: (self.open(a), original(self, a, b))[1])
+    original = Arithmetic.both
+
+    def both(self, frequent, confident):
+        self.open(frequent.reshape(-1))
+        return original(self, frequent, confident)
+
+    monkeypatch.setattr(Arithmetic, "both", both)
 
 
 @pytest.mark.parametrize(

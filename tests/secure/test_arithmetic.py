@@ -1,22 +1,31 @@
 """Arithmetic on shares, against the same arithmetic in the clear."""
 
+from fractions import Fraction
+from math import ceil
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from leaks import is_balanced
 
-from comine.secure import arithmetic
-from comine.secure.comparison import Comparator
-from comine.secure.gather import gather
+from comine.secure.arithmetic import Arithmetic
 from comine.secure.loopback import run_both
 from comine.secure.ot.transfers import Transfers
-from comine.secure.shares import share_of_sum
+from comine.secure.shares import SharedBits, SharedNumbers
 
 
-def comparing(work):
-    """Run `work(comparator, side)` at both sites, where side is 0 at A."""
-    return run_both(lambda channel: work(Comparator(Transfers(channel, b"test")), int(not channel.is_a)))
+def together(work):
+    """Run `work(arithmetic, side)` at both sites, where side is 0 at A."""
+    return run_both(lambda channel: work(Arithmetic(Transfers(channel, b"test")), int(not channel.is_a)))
+
+
+def test_a_share_is_no_public_value():
+    bits = SharedBits(np.array([1], np.uint8))
+    with pytest.raises(TypeError, match="opened"):
+        bool(bits)
+    with pytest.raises(TypeError):
+        np.flatnonzero(bits)
 
 
 @pytest.mark.parametrize("repeats", [1, 500], ids=["wide digits", "narrow digits"])
@@ -26,11 +35,11 @@ def test_comparison_at_the_ends_of_its_range(width, repeats):
     ends = [-top, 1 - top, -top // 2, -1, 0, 1, top // 2, top - 1, top]
     pairs = np.array([(x, y) for x in ends for y in ends] * repeats)
 
-    def work(comparator, side):
-        borrows = [None, np.array([1], np.uint8), np.array([side], np.uint8)]
-        return [comparator.compare(pairs[:, side], width, borrow) for borrow in borrows]
+    def work(arithmetic, side):
+        borrows = [None, SharedBits(np.array([1], np.uint8)), SharedBits(np.array([side], np.uint8))]
+        return [arithmetic.compare(pairs[:, side], width, borrow).own for borrow in borrows]
 
-    for a, b, borrow in zip(*comparing(work), (0, 0, 1), strict=True):
+    for a, b, borrow in zip(*together(work), (0, 0, 1), strict=True):
         assert np.array_equal(a ^ b, pairs.sum(axis=1) >= borrow)
         assert is_balanced(a)
 
@@ -39,31 +48,48 @@ def test_comparison_at_the_ends_of_its_range(width, repeats):
 @settings(max_examples=15)
 def test_comparison_near_zero(cases):
     pairs = np.array([(x, total - x) for x, total in cases], np.int64).reshape(-1, 2)
-    a, b = comparing(lambda comparator, side: comparator.nonnegative(pairs[:, side], 32))
+    a, b = together(lambda arithmetic, side: arithmetic.open(arithmetic.compare(pairs[:, side], 32)))
     assert a.tolist() == b.tolist() == [total >= 0 for _, total in cases]
 
 
 def test_a_batch_of_several_slices():
     pairs = np.random.default_rng(1).integers(-100, 100, (2, 600_000))
-    a, _ = comparing(lambda comparator, side: comparator.nonnegative(pairs[side], 8))
+    a, _ = together(lambda arithmetic, side: arithmetic.open(arithmetic.compare(pairs[side], 8)))
     assert np.array_equal(a, pairs.sum(axis=0) >= 0)
 
 
 def test_a_margin_that_does_not_fit_is_never_compared():
     with pytest.raises(OverflowError):
-        comparing(lambda comparator, side: comparator.compare(np.array([128]), 8))
+        together(lambda arithmetic, side: arithmetic.compare(np.array([128]), 8))
 
 
-@given(st.lists(st.lists(st.sampled_from([-1] * 12 + [0]), min_size=1, max_size=50), min_size=1, max_size=12))
+def test_the_ceiling_of_a_sum():
+    pairs = [(Fraction(a, 4), Fraction(b, 4)) for a in range(4, 9) for b in range(5)]
+    a, b = together(lambda arithmetic, side: [arithmetic.split_ceiling(pair[side], 4) for pair in pairs])
+    found = [x + y + int(x_bit.own[0] ^ y_bit.own[0]) for (x, x_bit), (y, y_bit) in zip(a, b, strict=True)]
+    assert found == [ceil(x + y) for x, y in pairs]
+
+
+@given(st.lists(st.lists(st.sampled_from([0] * 12 + [1]), min_size=1, max_size=50), min_size=1, max_size=12))
 @settings(max_examples=15)
 def test_or_of_runs(runs):
-    margins, sizes = np.concatenate(runs), np.array([len(run) for run in runs])
-    a, _ = comparing(lambda comparator, side: comparator.any_nonnegative(margins * side, sizes, 4))
-    assert a.tolist() == [0 in run for run in runs]
+    bits, sizes = np.concatenate(runs).astype(np.uint8), np.array([len(run) for run in runs])
+    shares = [SharedBits(np.ones_like(bits)), SharedBits(bits ^ 1)]
+    a, _ = together(lambda arithmetic, side: arithmetic.open(arithmetic.any(shares[side], sizes)))
+    assert a.tolist() == [1 in run for run in runs]
 
 
-def test_shares_add_up_and_look_random():
-    a, b = run_both(lambda channel: share_of_sum(channel, np.full(500, 3 if channel.is_a else 4)))
+def test_and():
+    left, right = np.array([[0, 0, 1, 1], [0, 1, 0, 1]], np.uint8)
+
+    def work(arithmetic, side):
+        return arithmetic.open(arithmetic.both(SharedBits(left * np.uint8(side)), SharedBits(right * np.uint8(side))))
+
+    assert together(work)[0].tolist() == [False, False, False, True]
+
+
+def test_the_analysts_shares_add_up_and_look_random():
+    a, b = together(lambda arithmetic, side: arithmetic.open_to_analyst(SharedNumbers(np.full(500, 3 + side))))
     assert set(a + b) == {7}
     assert len(set(a)) == 500
     assert is_balanced(np.unpackbits(a.view(np.uint8)))
@@ -75,27 +101,28 @@ def test_gather_equals_indexing(power, spread, seed):
     random = np.random.default_rng(seed)
     tables = random.integers(-(2**63), 2**63, (2, 2**power, 2))
     places = random.permutation(2**power)[random.integers(0, min(spread, 2**power), (2, 2**power))]
-    a, b = comparing(lambda comparator, side: gather(comparator.transfers, tables[side], places[side]))
-    assert np.array_equal(a.asked + b.held, tables[1][places[0]])
-    assert np.array_equal(b.asked + a.held, tables[0][places[1]])
+    at_a, at_b = together(lambda arithmetic, side: arithmetic.gather(tables[side], places[side]))
+    for asker in (0, 1):
+        assert np.array_equal((at_a[asker] + at_b[asker]).own, tables[1 - asker][places[asker]])
 
 
 @pytest.mark.parametrize("width", [3, 34, 63])
 def test_the_sign_of_additive_shares(width):
     values = np.array([-(2 ** (width - 1)), -1, 0, 1, 2 ** (width - 1) - 1] * 40)
     masks = np.append(np.zeros(5, np.int64), np.random.default_rng(0).integers(-(2**63), 2**63, 195))
-    a, b = comparing(lambda comparator, side: arithmetic.nonnegative(comparator, [masks, values - masks][side], width))
+    shares = [SharedNumbers(masks), SharedNumbers(values - masks)]
+    a, b = together(lambda arithmetic, side: arithmetic.nonnegative(shares[side], width).own)
     assert np.array_equal(a ^ b, values >= 0)
 
 
 def test_shared_bits_become_numbers():
     bits = np.array([[0, 0, 1, 1], [0, 1, 0, 1]], np.uint8)
-    a, b = comparing(lambda comparator, side: arithmetic.as_numbers(comparator.transfers, bits[side]))
-    assert (a + b).tolist() == [0, 1, 1, 0]
+    a, b = together(lambda arithmetic, side: arithmetic.as_numbers(SharedBits(bits[side])))
+    assert (a + b).own.tolist() == [0, 1, 1, 0]
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([-(2**34), -1, 0, 1, 2**34 - 1])] * 2), min_size=1, max_size=20))
 @settings(max_examples=20)
 def test_argmax(pairs):
-    a, b = comparing(lambda comparator, side: arithmetic.argmax(comparator, np.array(pairs)[:, side], 36))
+    a, b = together(lambda arithmetic, side: arithmetic.open_argmax(np.array(pairs)[:, side], 36))
     assert a == b == max(range(len(pairs)), key=lambda place: (sum(pairs[place]), place))

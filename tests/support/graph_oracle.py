@@ -7,6 +7,7 @@ from collections import defaultdict
 from itertools import combinations
 
 import networkx as nx
+import numpy as np
 import oracles
 from hypothesis import strategies as st
 
@@ -26,11 +27,12 @@ def graphs(draw, max_vertices=5, max_edges=7):
 collections = st.lists(graphs(), min_size=1, max_size=4)
 
 
-def records(collection):
+def records(collection, people=None):
     labels = sorted({label for vertices, edges in collection for label in (*vertices, *(edge[2] for edge in edges))})
     vertices = [[labels.index(label) for label in vertices] for vertices, _ in collection]
     edges = [[value for u, v, label in edges for value in (u, v, labels.index(label))] for _, edges in collection]
-    return Graphs(labels, Ragged.from_lists(vertices), Ragged.from_lists(edges), list(map(str, range(len(collection)))))
+    ids, people = list(map(str, range(len(collection)))), None if people is None else np.array(people)
+    return Graphs(labels, Ragged.from_lists(vertices), Ragged.from_lists(edges), ids, people=people)
 
 
 def plain(graph):

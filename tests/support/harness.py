@@ -1,6 +1,6 @@
 """Two sites in one process, with a record of everything that each receives and opens."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from hypothesis import strategies as st
@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from comine.base.ragged import Ragged
 from comine.mining.itemsets.transactions import Transactions
 from comine.protocols.runner import run_study
+from comine.results.codec import encode_findings
+from comine.results.combining import combine
 from comine.results.result import Result
 from comine.secure.loopback import run_both
 from comine.study.definition import Participant, Study
@@ -26,24 +28,12 @@ thresholds = st.fixed_dictionaries({"min_support": shares.filter(bool)}) | st.fi
 )
 
 
-def transactions(rows):
-    labels = sorted({item for row in rows for item in row})
-    numbers = {label: number for number, label in enumerate(labels)}
-    return Transactions(
-        labels, Ragged.from_lists([[numbers[item] for item in row] for row in rows]), np.arange(len(rows))
-    )
-
-
-def study_of(kind="itemsets", **options):
-    sites = (Participant("a" * 64, "data"), Participant("b" * 64, "data"))
-    return Study("0" * 32, "c" * 64, sites, Options.of_two_sites(**options), Schema(kind, ()))
-
-
 @dataclass
 class View:
     """What one site saw."""
 
     carrier: object
+    study: Study
     frames: list = field(default_factory=list)
     opened: list = field(default_factory=list)
     progress: list = field(default_factory=list)
@@ -64,12 +54,24 @@ class View:
         return [(step, len(data)) for step, data in self.frames]
 
 
+def transactions(rows, people=None):
+    labels = sorted({item for row in rows for item in row})
+    numbers = {label: number for number, label in enumerate(labels)}
+    table = Ragged.from_lists([[numbers[item] for item in row] for row in rows])
+    return Transactions(labels, table, np.arange(len(rows)), people=None if people is None else np.array(people))
+
+
+def study_of(kind="itemsets", people=False, **options):
+    sites = (Participant("a" * 64, "data"), Participant("b" * 64, "data"))
+    return Study("0" * 32, "c" * 64, sites, Options.of_two_sites(**options), Schema(kind, (), people=people))
+
+
 def views(a, b, floors=(1, 1), **options):
     data = [transactions(site) if isinstance(site, list) else site for site in (a, b)]
-    study = study_of(data[0].schema.kind, **options)
+    study = study_of(data[0].schema.kind, data[0].schema.people, **options)
 
     def site(channel):
-        view = channel.carrier = View(channel.carrier)
+        view = channel.carrier = View(channel.carrier, study)
         index = not channel.is_a
         view.outcome, view.stats = run_study(channel, study, data[index], floors[index], view.progress.append)
         return view
@@ -78,10 +80,7 @@ def views(a, b, floors=(1, 1), **options):
 
 
 def analyst_result(a, b, **options):
-    """What the analyst gets from the two sites' shared findings."""
-    first, second = (view.outcome.shared for view in views(a, b, **options))
-    assert list(first.labels) == list(second.labels)
-    assert np.array_equal(first.table.values, second.table.values)
-    if first.counts is not None:
-        first = replace(first, counts=first.counts + second.counts)
-    return Result(study_of(first.kind, **{k: v for k, v in options.items() if k != "floors"}).options, first)
+    """What the analyst gets from what the two sites hold for it."""
+    first, second = views(a, b, **options)
+    held = [encode_findings(view.outcome.shared) for view in (first, second)]
+    return Result(first.study.options, combine(first.study, *held))

@@ -49,3 +49,29 @@ def answer_of(result):
     found = {(rule.antecedent, rule.consequent): rule.count for rule in result.rules}
     assert (len(patterns), len(found)) == (len(result.patterns), len(result.rules)), "a row is repeated"
     return patterns, found
+
+
+def entered(counts, floor):
+    return Counter({pattern: count for pattern, count in counts.items() if count >= floor})
+
+
+def floored_answer(sites, floors, keep="all", max_size=None, min_confidence=None, **threshold):
+    """As `answer`, where each site's counts pass through its floor as docs/protocol.md says."""
+    own = [entered(itemset_counts(rows, max_size), floor) for rows, floor in zip(sites, floors, strict=True)]
+    counts = frequent(sum(own, Counter()), sum(map(len, sites)), **threshold)
+
+    def dominated(pattern, larger):
+        same = all(each[pattern] - each[larger] < floor for each, floor in zip(own, floors, strict=True))
+        return len(larger) == len(pattern) + 1 and set(pattern) < set(larger) and (same or keep == "maximal")
+
+    def confident(antecedent, whole):
+        base = sum(max(each[antecedent], each[whole] + floor - 1) for each, floor in zip(own, floors, strict=True))
+        return counts[whole] >= Fraction(min_confidence) * base
+
+    kept = {
+        pattern: count
+        for pattern, count in counts.items()
+        if keep == "all" or not any(dominated(pattern, larger) for larger in counts)
+    }
+    candidates = {} if min_confidence is None else rules(counts, 0)
+    return kept, {rule: count for rule, count in candidates.items() if confident(rule[0], tuple(sorted(sum(rule, ()))))}

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, product
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from comine import limits
 from comine.base.kernel import kernel, with_room
 from comine.base.labels import clean, numbers_in
+from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
 from comine.errors import InputError
 from comine.mining.graphs import miner
@@ -17,17 +18,18 @@ from comine.mining.graphs.classes import Goal
 from comine.mining.graphs.counting import EmbeddingCounter
 from comine.mining.graphs.space import GraphSpace, edge_key
 from comine.mining.graphs.store import Room, Store, arcs_of, put, vertices_by_label
-from comine.mining.interfaces import Frequent, Space
-from comine.mining.persons import within_quota
+from comine.mining.interfaces import Counter, Frequent, Space
+from comine.mining.persons import knowing_persons, persons_by_records, within_quota
+from comine.study.kinds import Kind
 from comine.study.options import Keep, Options
-from comine.study.schema import Kind, Schema
+from comine.study.schema import Schema
 
 _EDGE_LABEL = "edge:"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graphs:
-    """Implements `mining.interfaces.Records`: graphs as they were written.
+    """Implements `mining.interfaces.StoredRecords`: graphs as they were written.
 
     A row of `vertices` has a graph's vertex labels, and a row of `edges` source, target and label for each edge.
     `directed` is None if the format leaves that to the study.
@@ -41,6 +43,15 @@ class Graphs:
     people: Array | None = None
     molecules: bool = False
     unstated: Sequence[str] = ()
+
+    @classmethod
+    def empty(cls, columns: Sequence[str]) -> Self:
+        return cls([], Ragged.from_lists([]), Ragged.from_lists([]), [])
+
+    @classmethod
+    def sample(cls) -> Self:
+        triangle = [0, 1, 0, 1, 2, 0, 2, 0, 0]
+        return cls(["a", "b", "c"], Ragged.from_lists([[0, 1, 2]]), Ragged.from_lists([triangle]), ["1"])
 
     def __len__(self) -> int:
         return self.vertices.height
@@ -65,7 +76,10 @@ class KeyedGraphs:
     def __init__(self, graphs: Graphs, options: Options) -> None:
         if options.max_per_person and graphs.people is not None:
             kept = within_quota(graphs.people, options.max_per_person)
-            graphs = replace(graphs, vertices=graphs.vertices.where(kept), edges=graphs.edges.where(kept))
+            graphs = replace(
+                graphs, vertices=graphs.vertices.where(kept), edges=graphs.edges.where(kept), people=graphs.people[kept]
+            )
+        self._people = graphs.people
         self.ids, self._options, self._first_vertex = graphs.ids, options, graphs.vertices.offsets
         self._first_edge = graphs.edges.offsets // 3
         cleaned = list(map(clean, graphs.labels))
@@ -82,6 +96,9 @@ class KeyedGraphs:
 
     def __len__(self) -> int:
         return len(self._first_edge) - 1
+
+    def persons_by_records(self) -> dict[int, int]:
+        return persons_by_records(self._people, len(self))
 
     def vocabulary(self) -> dict[str, int]:
         return self._supports
@@ -101,10 +118,10 @@ class KeyedGraphs:
     def space(self, keys: Sequence[str]) -> GraphSpace:
         return GraphSpace(keys, self._options.directed)
 
-    def counter(self, space: Space) -> EmbeddingCounter:
-        return EmbeddingCounter(self.store(space.keys))
+    def counter(self, space: Space) -> Counter:
+        return knowing_persons(EmbeddingCounter(self.store(space.keys)), self._people)
 
-    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
+    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int, report: Report = silent) -> Frequent:
         rising = sorted((support, key) for key, support in self._supports.items() if support >= min_count)
         space = self.space([key for _, key in rising])  # trees that start from a rare edge have fewer embeddings
         goal = Goal(min_count, max_size or limits.MAX_RECORDS, ("all", "closed", "maximal").index(keep), limit)

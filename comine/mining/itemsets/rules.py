@@ -10,9 +10,9 @@ from fractions import Fraction
 import numpy as np
 
 from comine.base.kernel import kernel
+from comine.base.progress import Progress, Report, silent
 from comine.base.ragged import Array, Ragged, batches, ranges
 from comine.errors import PatternLimitError
-from comine.limits import COUNT_WIDTH
 from comine.mining.interfaces import Frequent, Judge
 
 _BATCH = 2**20
@@ -20,58 +20,68 @@ _BATCH = 2**20
 # The columns of a growing rule: the rows of its itemset and its antecedent, its consequent as bits over the
 # itemset's positions, and the highest of those positions.
 _WHOLE, _ANTECEDENT, _BITS, _TOP = range(4)
+_POSITION_BITS = 32  # an itemset with more items would have more subsets than any result may
+
+# Growing rules, each batch with how many of its level came before it, and their total.
+_Batches = Iterator[tuple[Array, int, int]]
 
 
-def confidence_width(confidence: Fraction) -> int:
-    return COUNT_WIDTH + (confidence.denominator - 1).bit_length()
-
-
-def confidence_margins(whole: Array, antecedent: Array, confidence: Fraction) -> Array:
-    margins: Array = whole * confidence.denominator - antecedent * confidence.numerator
-    return margins
-
-
-def find_rules(frequent: Frequent, confidence: Fraction, judge: Judge, limit: int) -> Array:
+def find_rules(frequent: Frequent, confidence: Fraction, judge: Judge, limit: int, report: Report = silent) -> Array:
     """For each rule that holds, the rows of its whole itemset, its antecedent and its consequent."""
-    parents, counts = frequent.space.parents(frequent.patterns), frequent.counts
-    found, candidates = [np.empty((0, 3), np.int32)], _single_consequents(parents)
-    size = total = 0
+    parents = frequent.space.parents(frequent.patterns)
+    counts = frequent.counts
+    candidates = _single_consequents(parents)
+    levels = [np.empty((0, 3), np.int32)]
+    found = 0
     while True:
+        size = len(levels)  # of the consequents
         held = [np.empty((0, 4), np.int32)]
-        for batch in candidates:
-            margins = confidence_margins(counts[batch[:, _WHOLE]], counts[batch[:, _ANTECEDENT]], confidence)
-            held.append(batch.compress(judge.nonnegative(margins, confidence_width(confidence)), axis=0))
-            total += len(held[-1])
-            if total > limit:
+        for batch, done, total in candidates:
+            report(Progress(f"rules, level {size}, with {found:,} so far", done, total))
+            confident = judge.confident(counts[batch[:, _WHOLE]], counts[batch[:, _ANTECEDENT]], confidence)
+            held.append(batch.compress(confident, axis=0))
+            found += len(held[-1])
+            if found > limit:
                 raise PatternLimitError
-        level, size = np.concatenate(held), size + 1
+        level = np.concatenate(held)
         if not len(level):
-            return np.concatenate(found)
-        found.append(_with_consequents(level, parents))
+            return np.concatenate(levels)
+        levels.append(_with_consequents(level, parents))
         candidates = _larger_consequents(level, size, parents)
 
 
-def _single_consequents(parents: Ragged) -> Iterator[Array]:
+def _single_consequents(parents: Ragged) -> _Batches:
     lengths = parents.lengths
     for start, stop in batches(lengths, _BATCH):
         positions = ranges(np.zeros(stop - start, np.int64), lengths[start:stop])
         wholes = np.repeat(np.arange(start, stop), lengths[start:stop])
         antecedents = parents.values[parents.offsets[start] : parents.offsets[stop]]
-        yield np.stack([wholes, antecedents, 1 << positions, positions], axis=1, dtype=np.int32)
+        batch = np.stack([wholes, antecedents, 1 << positions, positions], axis=1, dtype=np.int32)
+        yield batch, int(parents.offsets[start]), len(parents.values)
 
 
-def _larger_consequents(level: Array, size: int, parents: Ragged) -> Iterator[Array]:
-    """Join each rule with the later ones that differ from it in the consequent's highest item only."""
-    level = level.compress(parents.lengths[level[:, _WHOLE]] > size + 1, axis=0)
-    families = level[:, _WHOLE].astype(np.int64) << 32 | level[:, _BITS] ^ 1 << level[:, _TOP]
-    bounds = np.flatnonzero(np.diff(families, prepend=-1, append=-1))
-    partners = np.repeat(bounds[1:], np.diff(bounds)) - np.arange(1, len(level) + 1)
-    for start, stop in batches(partners, _BATCH):
-        joined = np.repeat(level[start:stop], partners[start:stop], axis=0)
-        joined[:, _TOP] = level[ranges(np.arange(start, stop) + 1, partners[start:stop]), _TOP]
-        joined[:, _BITS] |= 1 << joined[:, _TOP]
-        joined[:, _ANTECEDENT] = parents.values[parents.offsets[joined[:, _ANTECEDENT]] + joined[:, _TOP] - size]
-        yield joined
+def _larger_consequents(level: Array, size: int, parents: Ragged) -> _Batches:
+    """Join each rule with the later ones of its family, which differ from it in the consequent's highest item only."""
+    can_spare_an_item = parents.lengths[level[:, _WHOLE]] > size + 1
+    level = level.compress(can_spare_an_item, axis=0)
+    lower_items = level[:, _BITS] ^ (1 << level[:, _TOP])
+    families = level[:, _WHOLE].astype(np.int64) << _POSITION_BITS | lower_items
+    family_bounds = np.flatnonzero(np.diff(families, prepend=-1, append=-1))
+    family_ends = np.repeat(family_bounds[1:], np.diff(family_bounds))
+    later_in_family = family_ends - np.arange(1, len(level) + 1)
+
+    done = 0
+    total = int(later_in_family.sum())
+    for start, stop in batches(later_in_family, _BATCH):
+        joins = later_in_family[start:stop]
+        joined = np.repeat(level[start:stop], joins, axis=0)
+        added = level[ranges(np.arange(start, stop) + 1, joins), _TOP]
+        added_in_antecedent = added - size  # the consequent's items all come before it
+        joined[:, _TOP] = added
+        joined[:, _BITS] |= 1 << added
+        joined[:, _ANTECEDENT] = parents.values[parents.offsets[joined[:, _ANTECEDENT]] + added_in_antecedent]
+        yield joined, done, total
+        done += len(joined)
 
 
 @kernel
@@ -80,9 +90,13 @@ def _with_consequents(level: Array, parents: Ragged) -> Array:
     values, offsets = parents
     rules = np.empty((len(level), 3), np.int32)
     for rule in range(len(level)):
-        row = whole = level[rule, _WHOLE]
+        whole = level[rule, _WHOLE]
+        row = whole
         for position in range(offsets[whole + 1] - offsets[whole] - 1, -1, -1):
-            if not level[rule, _BITS] >> position & 1:
+            in_consequent = level[rule, _BITS] >> position & 1
+            if not in_consequent:
                 row = values[offsets[row] + position]
-        rules[rule, 0], rules[rule, 1], rules[rule, 2] = whole, level[rule, _ANTECEDENT], row
+        rules[rule, 0] = whole
+        rules[rule, 1] = level[rule, _ANTECEDENT]
+        rules[rule, 2] = row
     return rules

@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from comine.base.kernel import kernel
 from comine.base.labels import clean, fold, numbers_in, relabel
+from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
-from comine.mining.interfaces import Frequent, Space
+from comine.mining.interfaces import Counter, Frequent, Space
 from comine.mining.itemsets.condensed import condensed_itemsets
 from comine.mining.itemsets.counting import TreeCounter
 from comine.mining.itemsets.fpgrowth import all_itemsets
 from comine.mining.itemsets.fptree import build
 from comine.mining.itemsets.space import ItemsetSpace
-from comine.mining.persons import within_quota
+from comine.mining.persons import knowing_persons, persons_by_records, within_quota
+from comine.study.kinds import Kind
 from comine.study.options import Keep, Options
-from comine.study.schema import Kind, Schema
+from comine.study.schema import Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Transactions:
-    """Implements `mining.interfaces.Records`. Labels are as they were written, and a row may repeat an item."""
+    """Implements `mining.interfaces.StoredRecords`. Labels are as they were written, and a row may repeat an item."""
 
     labels: Sequence[str]
     rows: Ragged
@@ -30,6 +32,14 @@ class Transactions:
     columns: Sequence[str] = ()
     people: Array | None = None
     unstated: Sequence[str] = ()
+
+    @classmethod
+    def empty(cls, columns: Sequence[str]) -> Self:
+        return cls([], Ragged.from_lists([]), [], columns)
+
+    @classmethod
+    def sample(cls) -> Self:
+        return cls(["a", "b", "c"], Ragged.from_lists([[0, 1, 2]]), ["1"])
 
     def __len__(self) -> int:
         return self.rows.height
@@ -52,17 +62,24 @@ class Baskets:
 
     def __init__(self, transactions: Transactions, options: Options) -> None:
         convention = clean if options.exact_labels else fold
+        self.ids = transactions.ids
+        self.columns = tuple(sorted(map(convention, transactions.columns)))
         self._catalog = set(map(convention, options.catalog or ())) - {""}
         wanted = bool if options.catalog is None else self._catalog.__contains__
         self._labels, numbers = relabel(transactions.labels, convention, wanted)
         rows = transactions.rows
-        if options.max_per_person and transactions.people is not None:
-            rows = rows.where(within_quota(transactions.people, options.max_per_person))
+        self._people = transactions.people
+        if options.max_per_person and self._people is not None:
+            kept = within_quota(self._people, options.max_per_person)
+            rows = rows.where(kept)
+            self._people = self._people[kept]
         self._rows, self._supports = _distinct(rows, numbers, len(self._labels))
-        self.ids, self.columns = transactions.ids, tuple(sorted(map(convention, transactions.columns)))
 
     def __len__(self) -> int:
         return self._rows.height
+
+    def persons_by_records(self) -> dict[int, int]:
+        return persons_by_records(self._people, len(self))
 
     def vocabulary(self) -> dict[str, int]:
         return {label: support for label, support in zip(self._labels, self._supports.tolist(), strict=True) if support}
@@ -73,17 +90,17 @@ class Baskets:
     def space(self, keys: Sequence[str]) -> ItemsetSpace:
         return ItemsetSpace(keys)
 
-    def counter(self, space: Space) -> TreeCounter:
-        return TreeCounter(self._rows, numbers_in(space.keys, self._labels), len(space.keys))
+    def counter(self, space: Space) -> Counter:
+        counter = TreeCounter(self._rows, numbers_in(space.keys, self._labels), len(space.keys))
+        return knowing_persons(counter, self._people)
 
-    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int) -> Frequent:
-        rising = np.argsort(self._supports, kind="stable")[np.count_nonzero(self._supports < min_count) :]
+    def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int, report: Report = silent) -> Frequent:
+        infrequent = np.count_nonzero(self._supports < min_count)
+        rising = np.argsort(self._supports, kind="stable")[infrequent:]
         names = np.full(len(self._labels), -1, np.int32)
         names[rising] = np.arange(len(rising))
-        space, root = (
-            ItemsetSpace([self._labels[item] for item in rising.tolist()]),
-            build(self._rows, names, len(rising)),
-        )
+        space = ItemsetSpace([self._labels[item] for item in rising.tolist()])
+        root = build(self._rows, names, len(rising))
         if keep == "all":
             return Frequent(space, *all_itemsets(root, min_count, max_size or len(rising), limit))
         return Frequent(space, *condensed_itemsets(root, min_count, keep == "maximal", limit))
@@ -92,13 +109,17 @@ class Baskets:
 @kernel
 def _distinct(rows: Ragged, numbers: Array, items: int) -> tuple[Ragged, Array]:
     """Renumber the items, and drop repeats and those numbered -1. Also returns each item's support."""
-    values, offsets = np.empty_like(rows.values), np.zeros_like(rows.offsets)
-    last_row, supports, end = np.zeros(items, np.int64), np.zeros(items, np.int64), 0
+    values = np.empty_like(rows.values)
+    offsets = np.zeros_like(rows.offsets)
+    last_row = np.zeros(items, np.int64)  # from 1, in which each item was seen
+    supports = np.zeros(items, np.int64)
+    end = 0
     for row in range(1, len(offsets)):
         for position in range(rows.offsets[row - 1], rows.offsets[row]):
             item = numbers[rows.values[position]]
             if item >= 0 and last_row[item] != row:
-                last_row[item], values[end] = row, item
+                last_row[item] = row
+                values[end] = item
                 supports[item] += 1
                 end += 1
         offsets[row] = end

@@ -1,0 +1,48 @@
+"""The pooled threshold ⌈s·n⌉, which is held in shares because n is the sum of the sites' sizes."""
+
+import math
+
+import numpy as np
+
+from comine.base.ragged import Array
+from comine.errors import StudyError
+from comine.limits import COUNT_WIDTH, MAX_RECORDS
+from comine.secure.arithmetic import Arithmetic
+from comine.secure.shares import SharedBits, SharedNumbers
+from comine.study.options import Options
+from comine.v1.study_pb2 import Failure
+
+
+class PooledThreshold:
+    """It is the sum of each site's `_term` and of one shared bit."""
+
+    def __init__(self, arithmetic: Arithmetic, options: Options, records: int) -> None:
+        self._arithmetic = arithmetic
+        self._bit: SharedBits | None = None
+        support = options.min_support
+        # Past `_decisive`, one site's margin settles the matter, so margins are clamped there and compared narrowly.
+        if support is None:
+            min_count = options.threshold(records)
+            self._term = arithmetic.public(min_count)
+            self._decisive = min_count
+        else:
+            self._term, self._bit = arithmetic.split_ceiling(support * records, support.denominator)
+            # A site's margin lies between −s·n and (1 − s)·n, give or take the rounding.
+            self._decisive = math.ceil(min(support, 1 - support) * MAX_RECORDS) + 2
+
+    def reached_by(self, counts: Array) -> SharedBits:
+        margins = np.clip(counts - self._term, -self._decisive, self._decisive)
+        width = self._decisive.bit_length() + 1
+        return self._arithmetic.compare(margins, width, self._bit)
+
+    def as_number(self) -> SharedNumbers:
+        terms = SharedNumbers(np.array([self._term]))
+        return terms if self._bit is None else terms + self._arithmetic.as_numbers(self._bit)
+
+    def check_floor(self, floor: int) -> None:
+        """Refuse a threshold at which a count just under the floor would be frequent."""
+        arithmetic = self._arithmetic
+        margin = np.array([arithmetic.public(floor - 1) - self._term])
+        (too_low,) = arithmetic.open(arithmetic.compare(margin, COUNT_WIDTH, self._bit))
+        if too_low:
+            raise StudyError(Failure.FAILURE_FLOOR)

@@ -1,0 +1,175 @@
+"""The patterns or the rules of findings in the order of the output, as columns or as rows.
+
+A position is a place in that order. Writers take a block of positions at a time, so memory stays bounded.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from comine.base.ragged import Array, batches
+from comine.results.findings import ANTECEDENT, CONSEQUENT, WHOLE, Findings, rule_figures
+from comine.results.forms import Spell
+from comine.results.rows import Rows, Rule, Verdict
+
+Part = Literal["patterns", "rules"]
+
+VERDICTS = np.array(get_args(Verdict), object)
+NO_POSITIONS = np.empty(0, np.int64)
+_BLOCK_VALUES = 2**19
+_LENGTH_BITS = 24  # more than the length of any row
+
+
+class Listing(ABC):
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def row_type(self) -> type: ...
+
+    @abstractmethod
+    def wholes(self, positions: Array) -> Array:
+        """The rows of the findings' table that hold these patterns, or the whole itemsets of these rules."""
+
+    @abstractmethod
+    def shapes(self, positions: Array, spell: Spell = str) -> dict[str, list[Any]]:
+        """The columns that say what each one is, with every label passed through `spell`."""
+
+    @abstractmethod
+    def _verdict_places(self, positions: Array) -> Array:
+        """Where `Findings.verdicts` has these."""
+
+    def _more_figures(self, counts: Array, positions: Array) -> dict[str, Array]:
+        return {}
+
+    @property
+    def positions(self) -> Array:
+        return np.arange(len(self))
+
+    @property
+    def shape_names(self) -> list[str]:
+        return list(self.shapes(NO_POSITIONS))
+
+    @property
+    def measure_names(self) -> list[str]:
+        return list(self.measures(NO_POSITIONS))
+
+    def blocks(self) -> list[Array]:
+        """All the positions, in runs that are small enough to turn into Python objects at once."""
+        lengths = self.findings.table.lengths[self.wholes(self.positions)]
+        return [np.arange(start, stop) for start, stop in batches(lengths, _BLOCK_VALUES)]
+
+    def measures(self, positions: Array) -> dict[str, Array]:
+        """The columns of figures that the study reveals."""
+        findings = self.findings
+        wholes = self.wholes(positions)
+        columns = {}
+        if findings.counts is not None:
+            columns["count"] = findings.counts[wholes]
+            columns["support"] = columns["count"] / findings.counts[-1]
+            columns |= self._more_figures(findings.counts, positions)
+        if findings.intervals is not None:
+            columns["count_low"], columns["count_high"] = findings.intervals[wholes].T
+        if findings.verdicts is not None:
+            columns["verdict"] = VERDICTS[findings.verdicts[self._verdict_places(positions)]]
+        return columns
+
+    @property
+    def rows(self) -> Rows[Any]:
+        return Rows(len(self), self._rows_at)
+
+    def _rows_at(self, positions: Array) -> list[Any]:
+        figures = {name: column.tolist() for name, column in self.measures(positions).items()}
+        columns = self.shapes(positions) | figures
+        row_type = self.row_type
+        return [row_type(**dict(zip(columns, values, strict=True))) for values in zip(*columns.values(), strict=True)]
+
+
+class PatternListing(Listing):
+    """The commonest first, and of those the shortest. Without counts, the longest first."""
+
+    def __len__(self) -> int:
+        return len(self.findings.kept)
+
+    @property
+    def row_type(self) -> type:
+        return self.findings.form.row_type
+
+    def wholes(self, positions: Array) -> Array:
+        rows: Array = self.findings.kept[self._order[positions]]
+        return rows
+
+    def shapes(self, positions: Array, spell: Spell = str) -> dict[str, list[Any]]:
+        return self.findings.form.shapes(self.findings.table.take(self.wholes(positions)), spell)
+
+    def sizes(self) -> Array:
+        """The number of items or edges at each position."""
+        sizes: Array = self.findings.form.sizes(self.findings.table)[self.wholes(self.positions)]
+        return sizes
+
+    def _verdict_places(self, positions: Array) -> Array:
+        places: Array = self._order[positions]
+        return places
+
+    @cached_property
+    def _order(self) -> Array:
+        findings = self.findings
+        lengths = findings.table.lengths[findings.kept]
+        if findings.counts is None:
+            return np.argsort(-lengths, kind="stable")
+        counts = findings.counts[findings.kept]
+        return np.argsort(lengths - (counts << _LENGTH_BITS), kind="stable")
+
+
+class RuleListing(Listing):
+    """The most confident first, and of those the commonest. Without counts, the shortest first."""
+
+    def __len__(self) -> int:
+        return len(self.findings.rule_rows)
+
+    @property
+    def row_type(self) -> type:
+        return Rule
+
+    def table_rows(self, positions: Array) -> Array:
+        """Rows like those of `Findings.rules`."""
+        return self.findings.rule_rows.take(self._order[positions], axis=0)
+
+    def wholes(self, positions: Array) -> Array:
+        rows: Array = self.findings.rule_rows[self._order[positions], WHOLE]
+        return rows
+
+    def shapes(self, positions: Array, spell: Spell = str) -> dict[str, list[Any]]:
+        rules = self.table_rows(positions)
+        return {
+            "antecedent": self._itemsets(rules[:, ANTECEDENT], spell),
+            "consequent": self._itemsets(rules[:, CONSEQUENT], spell),
+        }
+
+    def _itemsets(self, rows: Array, spell: Spell) -> list[Any]:
+        """Many rules share a side, so each is spelled once."""
+        distinct, repeats = np.unique(rows, return_inverse=True)
+        itemsets = self.findings.form.shapes(self.findings.table.take(distinct), spell)["items"]
+        return [itemsets[index] for index in repeats.tolist()]
+
+    def _more_figures(self, counts: Array, positions: Array) -> dict[str, Array]:
+        return rule_figures(counts, self.table_rows(positions))
+
+    def _verdict_places(self, positions: Array) -> Array:
+        places: Array = len(self.findings.kept) + self._order[positions]
+        return places
+
+    @cached_property
+    def _order(self) -> Array:
+        findings = self.findings
+        wholes = findings.rule_rows[:, WHOLE]
+        if findings.counts is None:
+            return np.argsort(findings.table.lengths[wholes], kind="stable")
+        confidences = rule_figures(findings.counts, findings.rule_rows)["confidence"]
+        return np.lexsort((-findings.counts[wholes], -confidences))

@@ -1,0 +1,93 @@
+"""The rows of a result, as users get them. A figure that the study does not reveal is None."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar, overload
+
+import numpy as np
+
+from comine.base.ragged import Array
+
+Verdict = Literal["fails", "undecided", "holds"]
+Row = TypeVar("Row")
+
+_ROWS_AT_ONCE = 4096
+_ROWS_IN_REPR = 3
+
+
+class Itemset(NamedTuple):
+    items: tuple[str, ...]
+    count: int | None = None  # type: ignore[assignment]
+    support: float | None = None
+    verdict: Verdict | None = None
+    count_low: int | None = None
+    count_high: int | None = None
+
+    def phrase(self, directed: bool) -> str:
+        return ", ".join(self.items)
+
+
+class Subgraph(NamedTuple):
+    vertices: tuple[str, ...]
+    edges: tuple[tuple[int, int, str], ...]
+    count: int | None = None  # type: ignore[assignment]
+    support: float | None = None
+    verdict: Verdict | None = None
+    count_low: int | None = None
+    count_high: int | None = None
+
+    def phrase(self, directed: bool) -> str:
+        names = list(self.vertices)
+        if len(set(names)) < len(names):
+            names = [f"{label}({index})" for index, label in enumerate(names)]
+        tip = "→" if directed else "─"
+        steps = []
+        for source, target, label in self.edges:
+            link = f"─[{label}]{tip}" if label else tip
+            steps.append(f"{names[source]} {link} {names[target]}")
+        return ", ".join(steps)
+
+
+class Rule(NamedTuple):
+    antecedent: tuple[str, ...]
+    consequent: tuple[str, ...]
+    count: int | None = None  # type: ignore[assignment]
+    support: float | None = None
+    confidence: float | None = None
+    lift: float | None = None
+    verdict: Verdict | None = None
+    count_low: int | None = None
+    count_high: int | None = None
+
+    def phrase(self, directed: bool) -> str:
+        return f"{', '.join(self.antecedent)} → {', '.join(self.consequent)}"
+
+
+class Rows(Sequence[Row]):
+    """A read-only list whose rows are made when they are read."""
+
+    def __init__(self, length: int, make: Callable[[Array], list[Row]]) -> None:
+        self._length = length
+        self._make = make
+
+    def __len__(self) -> int:
+        return self._length
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        chosen = range(self._length)[index]
+        if isinstance(chosen, range):
+            return self._make(np.arange(chosen.start, chosen.stop, chosen.step))
+        return self._make(np.array([chosen]))[0]
+
+    def __iter__(self) -> Iterator[Row]:
+        for start in range(0, self._length, _ROWS_AT_ONCE):
+            yield from self[start : start + _ROWS_AT_ONCE]
+
+    def __repr__(self) -> str:
+        shown = [repr(row) for row in self[:_ROWS_IN_REPR]]
+        if self._length > _ROWS_IN_REPR:
+            shown.append("…")
+        return f"<{self._length:,} rows: {', '.join(shown)}>"

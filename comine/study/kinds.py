@@ -1,0 +1,56 @@
+"""The kinds of pattern. All that differs between them is named in their entries here."""
+
+import pkgutil
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["itemsets", "graphs"]
+
+
+class Named(NamedTuple):
+    """Something from a higher layer, as `module:name`. It is imported on first use, which keeps the daemon light."""
+
+    path: str
+
+    def load(self) -> Any:
+        return pkgutil.resolve_name(self.path)
+
+
+class KindEntry(NamedTuple):
+    patterns: str  # what its patterns are called
+    unit: str  # what --max-size counts
+    has_rules: bool
+    has_edges: bool
+    max_patterns: int  # the defaults of the options of these names
+    list_size: int
+    crowded: int  # a release aims to find a frequent label even if its records have this many labels each
+    records: Named  # the class of its data sets, a `mining.interfaces.StoredRecords`
+    form: Named  # how a result holds, checks and spells its patterns: a `results.forms.Form`
+    maximal: Named  # finds the maximal patterns of a result, for the report
+
+
+KINDS: dict[Kind, KindEntry] = {
+    "itemsets": KindEntry(
+        patterns="itemsets",
+        unit="items",
+        has_rules=True,
+        has_edges=False,
+        max_patterns=10_000_000,
+        list_size=16_384,
+        crowded=128,
+        records=Named("comine.mining.itemsets.transactions:Transactions"),
+        form=Named("comine.results.forms.itemsets:ItemsetForm"),
+        maximal=Named("comine.writers.maximal:among_itemsets"),
+    ),
+    "graphs": KindEntry(
+        patterns="subgraphs",
+        unit="edges",
+        has_rules=False,
+        has_edges=True,
+        max_patterns=2_000_000,
+        list_size=4096,
+        crowded=16,
+        records=Named("comine.mining.graphs.collection:Graphs"),
+        form=Named("comine.results.forms.graphs:GraphForm"),
+        maximal=Named("comine.writers.maximal:among_graphs"),
+    ),
+}

@@ -1,0 +1,98 @@
+"""A study in plain words: what it asks, who learns what, and what its floors withhold."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from comine.study.disclosure import EACH_SITE, Learned
+from comine.study.kinds import KINDS, Kind
+from comine.study.modes import mode_of
+from comine.study.options import Options
+from comine.study.schema import NO_FLOORS, Floors
+
+
+def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone: bool = False) -> str:
+    subject = mode_of(options).subject + _patterns(options, kind)
+    records = "the records" if alone else "the two sites' records together"
+    if options.top_k:
+        text = f"Which {subject} are among the {options.top_k:,} commonest in {records}"
+    else:
+        share = _percent(options.min_support) if options.min_support else f"{options.min_count:,}"
+        text = f"Which {subject} occur in at least {share} of {records}"
+    if options.min_confidence is not None:
+        text += f", and which rules hold with a confidence of at least {_percent(options.min_confidence)}"
+    if _withholds(options, floors):
+        text += f", withholding what leans on {_small_groups(floors)}"
+        if options.reveal == "counts":
+            text += f", so that a count may {_shortfall(floors)}"
+    return f"{text}?"
+
+
+def who_learns(options: Options, floors: Floors, *, alone: bool = False) -> Learned:
+    learned = mode_of(options).disclosure(options, floors)
+    if alone:
+        learned.pop(EACH_SITE, None)
+    return learned
+
+
+def withheld(options: Options, floors: Floors) -> list[str]:
+    """What the floors may leave out of a result, and how low its counts may be."""
+    if not _withholds(options, floors):
+        return []
+    lines = [
+        f"A group of {_small_groups(floors)} is not counted. Whatever is found to hold truly does, "
+        "but a pattern that needs such a group to reach the threshold is withheld."
+    ]
+    if options.min_confidence is not None:
+        lines.append(
+            "A rule is judged as if each site had as many exceptions to it as such a group could hold, "
+            "so confident rules about few records may be withheld."
+        )
+    if options.keep == "closed":
+        lines.append("A pattern is left out as not closed if only such a group tells it from a larger one.")
+    if options.keep == "maximal":
+        lines.append("A pattern is maximal among those that are found; a larger one may have been withheld.")
+    if options.reveal == "counts":
+        lines.append(f"A count may {_shortfall(floors)}, but is never too high. Other figures rest on the counts.")
+    return lines
+
+
+def unstated_advice(unstated: Sequence[str]) -> str:
+    """Why a data set whose records settled these input options cannot be released."""
+    return (
+        f"a release needs the data read with {' '.join(unstated)}. Without that, the records settle how they are "
+        "read, so one record could change all the others"
+    )
+
+
+def _withholds(options: Options, floors: Floors) -> bool:
+    return floors.withhold and not mode_of(options).noisy
+
+
+def _patterns(options: Options, kind: Kind) -> str:
+    entry = KINDS[kind]
+    text = entry.patterns
+    if options.directed:
+        text = f"directed {text}"
+    if options.keep != "all":
+        text = f"{options.keep} {text}"
+    if options.max_size:
+        text += f" of at most {options.max_size} {entry.unit}"
+    return text
+
+
+def _small_groups(floors: Floors) -> str:
+    if len(set(floors.sizes)) == 1:
+        return f"fewer than {floors.sizes[0]:,} {floors.unit}s at a site"
+    first, second = floors.sizes
+    return f"fewer than {first:,} {floors.unit}s at the first site, or {second:,} at the second"
+
+
+def _shortfall(floors: Floors) -> str:
+    most = sum(size - 1 for size in floors.sizes)
+    if floors.unit == "person":
+        return f"lack the records of up to {most:,} persons"
+    return f"be up to {most:,} too low"
+
+
+def _percent(share: Fraction) -> str:
+    return f"{float(share) * 100:.7g}%"

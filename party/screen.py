@@ -1,0 +1,98 @@
+"""What an operator is told before approving a study, or before writing a standing approval."""
+
+from comine.study.definition import Study
+from comine.study.modes import MODES, mode_of
+from comine.study.options import Options, StudyMode
+from comine.study.schema import Floors
+from comine.study.wording import question, who_learns
+from party.policy import Ruling
+from party.store import datasets, ledger, studies
+from party.store.site import Site
+from party.summaries import summary
+
+_EARLIER_SHOWN = 10
+_SUBTRACTION = "the counts of two large groups can be subtracted to show a small one, which your floor does not prevent"
+
+
+def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) -> str:
+    """The study in plain words, with the earlier ones that its result could be combined with."""
+    dataset = ruling.dataset
+    options = study.options
+    floors = Floors((ruling.policy.min_count,), dataset.schema.unit)
+    analyst = site.name_of(entry.analyst)
+    peer = site.name_of(entry.peer)
+    lines = [f"{analyst} asks about {dataset.name} (version {dataset.version}), together with {peer}:"]
+    if options.title:
+        lines.append(f"  The analyst's title: {options.title}")
+    lines.append(f"  {question(options, dataset.schema.kind)}")
+    lines += _disclosures(options, floors)
+    if mode_of(options).noisy:
+        lines.append(_on_budget(site, ruling))
+    else:
+        lines += _on_floor(options, floors, peer)
+    lines += _on_earlier_studies(site, entry, dataset)
+    return "\n".join(lines)
+
+
+def for_standing_approval(
+    site: Site, dataset: datasets.Dataset, peer: str, modes: list[StudyMode], counts: bool
+) -> list[str]:
+    floors = Floors((site.config.policy(dataset.name).min_count,), dataset.schema.unit)
+    lines = [f"Over many studies, {_SUBTRACTION}. `studies` lists them all."]
+    for mode in modes:
+        if MODES[mode].noisy:
+            lines.append(f"In {mode}, everyone learns noisy patterns and counts, within the budget; see `budget`.")
+            continue
+        with_counts = counts and MODES[mode].for_analyst == "shares"
+        widest = Options(mode, min_count=1, reveal="counts" if with_counts else "verdicts")
+        lines += [f"In {mode}:", *_disclosures(widest, floors), *_on_floor(widest, floors, peer)]
+    return lines
+
+
+def _disclosures(options: Options, floors: Floors) -> list[str]:
+    lines = []
+    for role, facts in who_learns(options, floors).items():
+        lines.append(f"{role} learns:")
+        lines += [f"  - {fact}" for fact in facts]
+    return lines
+
+
+def _on_floor(options: Options, floors: Floors, peer: str) -> list[str]:
+    if not floors.withhold:
+        return [
+            f"WARNING: YOUR FLOOR IS 1, SO THIS CAN GIVE AWAY EVERY RECORD. If {peer} has made up its data, one study "
+            "reads out your whole data set. Set `min_count` in site.toml to 10 or more first, unless you would hand "
+            f"{peer} and the analyst the file."
+        ]
+    (floor,) = floors.sizes
+    lines = [
+        f"Your floor is {floor:,}: the count of a group of fewer {floors.unit}s never enters the study, "
+        f"whatever data {peer} brings."
+    ]
+    if options.reveal == "counts":
+        lines.append(f"Take care: this study reveals counts, and {_SUBTRACTION}.")
+    return lines
+
+
+def _on_budget(site: Site, ruling: Ruling) -> str:
+    population = ruling.policy.population
+    unit = ruling.dataset.schema.unit
+    spent = ledger.account(site, population).get(unit, ledger.Spent())
+    return (
+        f"It is charged to the budget of {population}, which has spent ε = {float(spent.epsilon):g} "
+        f"of {float(ruling.budget.epsilon):g} for one {unit}."
+    )
+
+
+def _on_earlier_studies(site: Site, entry: studies.Entry, dataset: datasets.Dataset) -> list[str]:
+    earlier = studies.entries(site, "dataset = ? AND peer = ? AND started", entry.dataset, entry.peer)
+    if not earlier:
+        return []
+    lines = [
+        f"{len(earlier)} earlier studies used this data with {site.name_of(entry.peer)}. Together they can narrow "
+        f"down your counts, and then {_SUBTRACTION}:"
+    ]
+    for other in earlier[-_EARLIER_SHOWN:]:
+        asked = question(studies.body(site, other.key).options, dataset.schema.kind)
+        lines.append(f"  {summary(site, other)['submitted']} {other.id[:8]} version {other.version}: {asked}")
+    return lines

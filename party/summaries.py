@@ -1,0 +1,42 @@
+"""A study, and its result, as the operator sees them."""
+
+from datetime import UTC, datetime
+
+from comine.errors import InputError
+from comine.results.codec import decode_findings
+from comine.results.result import About, Result
+from comine.study.codec import word
+from comine.study.modes import mode_of
+from comine.v1.study_pb2 import Failure, State
+from party.store import studies
+from party.store.site import Site
+
+
+def summary(site: Site, entry: studies.Entry) -> About:
+    return About(
+        id=entry.id,
+        submitted=datetime.fromtimestamp(entry.submitted, UTC).strftime("%Y-%m-%d %H:%M"),
+        analyst=site.name_of(entry.analyst),
+        peer=site.name_of(entry.peer),
+        dataset=entry.dataset,
+        mode=studies.body(site, entry.key).options.mode,
+        state=word(State.Name(entry.state)),
+        failure=word(Failure.Name(entry.failure)) if entry.failure else None,
+    )
+
+
+def finished(site: Site, reference: str) -> studies.Entry:
+    entry = studies.find(site, reference)
+    if entry.state != State.STATE_DONE:
+        raise InputError("the study has no result; see `studies`")
+    return entry
+
+
+def own_result(site: Site, reference: str) -> Result:
+    """With this site's own counts or verdicts, unless it is a release."""
+    entry = finished(site, reference)
+    study = studies.body(site, entry.key)
+    about = summary(site, entry) | About(molecules=study.schema.molecules)
+    if not mode_of(study.options).noisy:
+        about["counts_of"] = site.keyring.card.name
+    return Result(study.options, decode_findings(studies.own_result(site, entry.key)), about=about)
