@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from comine.errors import StudyError
 from comine.study.definition import Study
+from comine.study.extras import Extra
 from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.schema import Floors
@@ -18,6 +19,7 @@ class Ruling(NamedTuple):
     policy: Policy
     budget: Budget
     approved_by: str | None
+    extras: frozenset[Extra] = frozenset()  # that the approval covers
 
 
 def offers(policy: Policy, analyst: str) -> bool:

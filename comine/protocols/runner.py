@@ -1,26 +1,35 @@
 """One site's part in a study, whatever its mode."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from comine.mining.interfaces import Records
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Outcome, Session
 from comine.secure.channel import Channel
 from comine.study.definition import Study
+from comine.study.extras import Extra
 from comine.study.modes import mode_of
 
 
 def run_study(
-    channel: Channel, study: Study, records: Records, floor: int, report: Callable[[str], None]
+    channel: Channel,
+    study: Study,
+    records: Records,
+    floor: int,
+    report: Callable[[str], None],
+    extras: Collection[Extra] = (),
 ) -> tuple[Outcome, dict[str, int]]:
-    """Returns the outcome, and the figures about the run that the analyst may see."""
+    """Returns the outcome, and the figures about the run that the analyst may see.
+
+    `extras` are the disclosures that the site's approval covers.
+    """
     mode = mode_of(study.options)
     if mode.runner is None:
         raise ValueError(f"{study.options.mode} is not for two sites")
     entering = records.prepared(study.options)
     if not mode.noisy:  # only a protocol that adds noise gets past the floor
         entering = FlooredRecords(entering, floor)
-    session = Session(channel, study, entering, floor, lambda progress: report(str(progress)))
+    session = Session(channel, study, entering, floor, lambda progress: report(str(progress)), extras)
     outcome: Outcome = mode.runner.load()(session, entering)
     if not mode.shows_traffic:
         return outcome, {}

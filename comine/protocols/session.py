@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -16,6 +17,7 @@ from comine.secure.arithmetic import Arithmetic
 from comine.secure.channel import Channel
 from comine.secure.ot.transfers import Transfers
 from comine.study.definition import PROTOCOL_VERSION, Study
+from comine.study.extras import Extra
 from comine.study.schema import Floors
 from comine.v1.peer_pb2 import Hello, Step
 from comine.v1.study_pb2 import Failure
@@ -33,10 +35,13 @@ class Outcome(NamedTuple):
 class Session:
     """One site's side of one study. What is given to `report` goes to the analyst."""
 
-    def __init__(self, channel: Channel, study: Study, records: Prepared, floor: int, report: Report) -> None:
+    def __init__(
+        self, channel: Channel, study: Study, records: Prepared, floor: int, report: Report, extras: Collection[Extra]
+    ) -> None:
         self.channel = channel
         self.options = study.options
         self.report = report
+        self.extras = extras
         digest = study.digest()
         peers_floor = _exchange_hellos(channel, digest, records, floor)
         sizes = (floor, peers_floor) if channel.is_a else (peers_floor, floor)

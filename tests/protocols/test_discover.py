@@ -59,7 +59,7 @@ def test_long_and_unusual_labels_are_named():
 
 @pytest.mark.parametrize("floors", [(1, 4), (4, 1)])
 def test_the_larger_floor_holds(floors):
-    a, b = [["a"]] * 7, [["a"]] * 3
+    a, b = [["a"]] * 6, [["a"]] * 4
     assert analyst_result(a, b, floors=floors, min_support="0.31").patterns
     with pytest.raises(StudyError, match="floor"):
         views(a, b, floors=floors, min_support="0.3")

@@ -1,24 +1,31 @@
-"""Whatever a peer sends, a protocol finishes or raises StudyError. `make test-bounds` also checks every index."""
+"""Whatever a peer sends, a protocol finishes or raises StudyError. `make test-bounds` also checks every index.
 
-from contextlib import suppress
+A message of the wrong form must end the study. Other bytes of the right form cannot be told from a peer's own, and
+may change the answer, but must never give a malformed one.
+"""
+
 from queue import Empty, SimpleQueue
 from random import Random
 from threading import Thread
 
+import oracles
 import pytest
-from graph_oracle import records
+from graph_oracle import Classes, records
 from harness import study_of, transactions, views
 
 from comine.errors import SiteError, StudyError
 from comine.protocols.runner import run_study
 from comine.results.codec import decode_findings, encode_findings
+from comine.results.combining import combine
 from comine.results.result import Result
 from comine.secure.channel import Channel
-from comine.v1.peer_pb2 import End, Frame
+from comine.v1.peer_pb2 import End, Frame, Step
 from comine.v1.study_pb2 import Failure
 
-BASKETS = transactions([list("abcd"), list("abc"), list("ab")] * 300)
-GRAPHS = records([(["A", "B", "A"], [(0, 1, "x"), (1, 2, "x"), (2, 0, "y"), (1, 1, "x")])] * 900)
+ROWS = [list("abcd"), list("abc"), list("ab")]
+GRAPH = (["A", "B", "A"], [(0, 1, "x"), (1, 2, "x"), (2, 0, "y"), (1, 1, "x")])
+BASKETS = transactions(ROWS * 300)
+GRAPHS = records([GRAPH] * 900)
 STUDIES = {
     "discover itemsets": (
         BASKETS,
@@ -31,72 +38,118 @@ STUDIES = {
 }
 
 
-def damaged(frame, random):
-    data, chunk = bytearray(frame.chunk.data), Frame.FromString(frame.SerializeToString())
-    damage = random.choice(["flip", "flip", "noise", "noise", "zeros", "ones", "truncate", "extend", "step", "repeat"])
+WRONG_FORMS = ["shorter", "longer", "other step", "twice"]
+OTHER_BYTES = ["flip", "noise", "zeros", "ones"]
+
+
+def damaged(frame, damage, random):
+    data, copy = bytearray(frame.chunk.data), Frame.FromString(frame.SerializeToString())
     if damage == "flip" and data:
         data[random.randrange(len(data))] ^= 1 << random.randrange(8)
-    chunk.chunk.step = random.randrange(25) if damage == "step" else chunk.chunk.step
-    chunk.chunk.data = {
+    if damage == "other step":
+        copy.chunk.step = random.choice([step for step in range(30) if step != frame.chunk.step])
+    copy.chunk.data = {
         "noise": random.randbytes(len(data)),
         "zeros": bytes(len(data)),
         "ones": b"\xff" * len(data),
-        "truncate": bytes(data[: random.randrange(len(data) + 1)]),
-        "extend": bytes(data) + random.randbytes(32),
+        "shorter": bytes(data[:-1]),
+        "longer": bytes(data) + b"\0",
     }.get(damage, bytes(data))
-    return [chunk] * (2 if damage == "repeat" else 1)
+    return [copy, copy] if damage == "twice" else [copy]
 
 
 class Wire:
-    """Damages the nth frame of one type that it sends."""
+    """Passes one frame that it sends through `harm`: the nth of one type."""
 
-    def __init__(self, inbox, outbox, target, random):
-        self.inbox, self.outbox, self.target, self.random, self.sent = inbox, outbox, target, random, []
+    def __init__(self, inbox, outbox, target=None, harm=None):
+        self.inbox, self.outbox, self.target, self.harm = inbox, outbox, target, harm
+        self.sent, self.patience = [], 60
 
     def put(self, frame):
-        self.sent.append(frame.chunk.step)
-        hit = self.target == (frame.chunk.step, self.sent.count(frame.chunk.step))
-        for each in damaged(frame, self.random) if hit else [frame]:
+        if frame.chunk.data:
+            self.sent.append(frame.chunk.step)
+        hit = frame.chunk.data and self.target == (frame.chunk.step, self.sent.count(frame.chunk.step))
+        for each in self.harm(frame) if hit else [frame]:
             self.outbox.put(each)
 
     def get(self):
         try:
-            return self.inbox.get(timeout=30 if self.target is None else 0.5)
+            return self.inbox.get(timeout=self.patience)
         except Empty:
             return Frame(end=End(failure=Failure.FAILURE_LINK))
 
 
-def run(data, study, targets, random):
-    queues, crashes = [SimpleQueue(), SimpleQueue()], []
-    wires = [Wire(queues[side], queues[1 - side], targets[side], random) for side in (0, 1)]
+def run(data, study, side=0, target=None, harm=None):
+    """Returns the steps that each site sent, and each one's outcome or None."""
+    queues, outcomes, crashes = [SimpleQueue(), SimpleQueue()], [None, None], []
+    wires = [Wire(queues[0], queues[1]), Wire(queues[1], queues[0])]
 
-    def site(side):
+    def harm_and_hurry(frame):
+        for wire in wires:
+            wire.patience = 1  # from here on, both may wait for each other
+        return harm(frame)
+
+    wires[side].target, wires[side].harm = target, harm_and_hurry
+
+    def site(index):
+        channel = Channel(wires[index], is_a=index == 0)
         try:
-            with suppress(StudyError):
-                run_study(Channel(wires[side], is_a=not side), study, data, 1, lambda _: None)
+            outcome, _ = run_study(channel, study, data, 1, lambda _: None)
+            channel.finish()
+            outcomes[index] = outcome
         except Exception as error:
             crashes.append(error)
-        wires[side].outbox.put(Frame(end=End(failure=Failure.FAILURE_PEER)))
+            wires[index].outbox.put(Frame(end=End(failure=Failure.FAILURE_PEER)))
 
-    threads = [Thread(target=site, args=(side,)) for side in (0, 1)]
+    threads = [Thread(target=site, args=(index,)) for index in (0, 1)]
     for step in (Thread.start, Thread.join):
         for thread in threads:
             step(thread)
-    if crashes:
-        raise crashes[0]
-    return [wire.sent for wire in wires]
+    for error in crashes:
+        if not isinstance(error, StudyError):
+            raise error
+    return [wire.sent for wire in wires], outcomes
+
+
+def result_of(study, outcomes):
+    if outcomes[0].shared is None:
+        return Result(study.options, decode_findings(encode_findings(outcomes[0].own)))
+    return Result(study.options, combine(study, *(encode_findings(each.shared) for each in outcomes)))
+
+
+def check_right(result, options):
+    question = {name: value for name, value in options.items() if name in ("min_support", "keep", "max_size")}
+    if result.findings.kind == "graphs":
+        classes = Classes(False)
+        assert classes.answer_of(result).keys() == classes.answer([GRAPH], **question).keys()
+        return
+    rows = [[item for item in row if item in options.get("catalog", row)] for row in ROWS]
+    expected = oracles.answer(rows, **question, min_confidence=options.get("min_confidence"))
+    assert [part.keys() for part in oracles.answer_of(result)] == [part.keys() for part in expected]
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_damaged_messages_end_cleanly(name):
     data, options = STUDIES[name]
     study, random = study_of(data.schema.kind, **options), Random(name)
-    sent = run(data, study, [None, None], random)
-    assert len(sent[0]) > 5
-    for _ in range(40):
+    sent, outcomes = run(data, study)
+    check_right(result_of(study, outcomes), options)
+    for damage in (WRONG_FORMS + OTHER_BYTES) * 4:
         side = random.randrange(2)
         step = random.choice(sorted(set(sent[side])))
-        run(data, study, [(step, random.randint(1, sent[side].count(step))), ()][:: 1 - 2 * side], random)
+        # The noise can change the number of messages, but not the first of a type.
+        target = (step, 1 if "epsilon" in options else random.randint(1, sent[side].count(step)))
+        _, outcomes = run(data, study, side, target, lambda frame, damage=damage: damaged(frame, damage, random))
+        if damage in WRONG_FORMS and step not in (Step.STEP_NAMES, Step.STEP_HELLO):  # whose lengths are free
+            assert outcomes[1 - side] is None, (damage, Step.Name(step))
+        elif all(outcomes):
+            check_well_formed(study, outcomes)
+
+
+def check_well_formed(study, outcomes):
+    for findings in (each for outcome in outcomes for each in outcome if each is not None):
+        result = Result(study.options, decode_findings(encode_findings(findings)))
+        assert len(set(result.patterns)) == len(result.patterns)
 
 
 @pytest.mark.parametrize("name", ["discover itemsets", "discover graphs", "adaptive"])

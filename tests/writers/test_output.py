@@ -19,6 +19,7 @@ from comine.writers import data
 from comine.writers.drawing import draw_molecule
 from comine.writers.folder import write_folder
 from comine.writers.maximal import largest_maximal
+from comine.writers.remarks import remarks
 from comine.writers.summary import print_summary
 
 ROWS = [["bread", "kind=x", "milk"], ["bread", "milk"], ["bread", "kind=y"], ["tea"]]
@@ -177,3 +178,17 @@ def test_smarts_match_the_molecules_that_hold_the_pattern(tmp_path, ignore):
     for pattern in result.patterns:
         query = Chem.MolFromSmarts(draw_molecule(pattern)[1])
         assert sum(Chem.MolFromSmiles(each).HasSubstructMatch(query) for each in smiles) == pattern.count
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"min_count": 9}, "Try a lower --min-count"),
+        ({"min_support": 1, "catalog": ["tee"]}, "catalog spells"),
+        ({"min_count": 2, "min_confidence": 0.5}, "No two items occur together"),
+        ({"min_count": 1, "min_confidence": 0.9}, "Try a lower --min-confidence"),
+        ({"min_count": 1, "min_confidence": 0.5, "max_size": 1}, "raise --max-size"),
+    ],
+)
+def test_an_empty_result_says_why(options, advice):
+    assert advice in remarks(comine.mine([["tea"], ["jam"], ["tea", "jam"]], **options))[-1]
