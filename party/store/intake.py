@@ -36,6 +36,7 @@ def add(
     chosen = population
     population = _population(site, name, chosen)
     records, notes = load(file, reading, cluster)
+    notes.check_shareable()
     snapshots.check(name, records)
     # The policy comes first, so that the data is never on offer under another floor or budget.
     with editing(site.config_path) as document:
