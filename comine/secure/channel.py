@@ -10,9 +10,8 @@ from comine.errors import ProtocolError, StudyError
 from comine.v1.peer_pb2 import Chunk, End, Frame, Step
 from comine.v1.study_pb2 import Failure
 
-# A site is heard only when a whole frame arrives. This much crosses a link of 25 KB/s in a third of the silence that
-# a peer tolerates. Larger frames are no faster on a fast link, and smaller ones are slower.
-CHUNK_BYTES = 2**18
+# Larger frames are no faster. Should a fast link drop to 25 KB/s, one of these still arrives before the peer gives up.
+CHUNK_BYTES = 2**19
 
 
 class Carrier(Protocol):

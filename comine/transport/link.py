@@ -1,7 +1,7 @@
 """A carrier of frames over one gRPC stream, with bounded queues and heartbeats. It never waits without limit.
 
 The only sign of life is a whole frame. An idle site sends heartbeats, and a busy one sends chunks that are small
-enough to cross a slow link well within `SILENCE_SECONDS`.
+enough to cross a slow link well within `SILENCE_SECONDS` (pacing.py).
 """
 
 import math
@@ -14,6 +14,7 @@ from threading import Condition, Event, Thread
 import grpc
 
 from comine.errors import StudyError
+from comine.transport.pacing import Pacer
 from comine.v1.peer_pb2 import Frame, Heartbeat
 from comine.v1.study_pb2 import Failure
 
@@ -25,7 +26,7 @@ _MAX_FRAME_BYTES = 2**20 + 64
 _FRAME_OVERHEAD_BYTES = 2**10  # so that tiny frames fill the inbox too
 # Both sites often send before they receive, so the inbox must hold the longest such burst of any protocol.
 _INBOX_BYTES = 2**27 + 2**20
-_OUTBOX_FRAMES = 16
+_OUTBOX_FRAMES = 8
 
 
 class _FrameQueue:
@@ -83,6 +84,7 @@ class PeerLink:
         Thread(target=self._read, args=(inbound,), daemon=True).start()
 
     def outbound(self) -> Iterator[Frame]:
+        pacer = Pacer()
         while True:
             try:
                 frame = self._outbox.get(HEARTBEAT_SECONDS)
@@ -90,7 +92,7 @@ class PeerLink:
                 frame = Frame(heartbeat=Heartbeat())
             if frame is None:
                 return
-            yield frame
+            yield from pacer.cut(frame)
 
     @property
     def lost(self) -> bool:

@@ -72,14 +72,18 @@ def linked(north, tmp_path):
         yield both_ends
 
 
-def test_a_slow_link_is_not_lost_whichever_site_sends(north, linked):
+@pytest.mark.parametrize("share", [1, 0.2])
+def test_a_slow_link_is_not_lost_whichever_site_sends(north, linked, share):
+    """A study may get only a share of the link."""
+    message = MESSAGE[: int(share * len(MESSAGE))]
+
     def carry(sender, receiver):
-        Channel(sender, is_a=True).send(Step.STEP_TABLE, MESSAGE)
-        received = Channel(receiver, is_a=False).receive_at_most(Step.STEP_TABLE, len(MESSAGE))
-        return received == MESSAGE, sender.lost, receiver.lost
+        Channel(sender, is_a=True).send(Step.STEP_TABLE, message)
+        received = Channel(receiver, is_a=False).receive_at_most(Step.STEP_TABLE, len(message))
+        return received == message, sender.lost, receiver.lost
 
     with (
-        slow_link(north.card.address, RATE) as (address, _),
+        slow_link(north.card.address, share * RATE) as (address, _),
         linked(address) as up,
         linked(address) as down,
         ThreadPoolExecutor() as pool,
@@ -106,6 +110,18 @@ def test_both_sites_can_send_a_long_burst_before_either_receives(north, linked):
         for channel in channels:
             channel.send(Step.STEP_TABLE, burst)
         assert all(channel.receive_at_most(Step.STEP_TABLE, len(burst)) == burst for channel in channels)
+
+
+def test_a_link_that_has_proved_fast_gets_whole_chunks():
+    fast = PeerLink()
+    outbound = fast.outbound()
+    for _ in range(32):
+        fast.put(Frame(chunk=Chunk(data=bytes(CHUNK_BYTES), last=True)))
+        pieces = [next(outbound).chunk]
+        while not pieces[-1].last:
+            pieces.append(next(outbound).chunk)
+        assert sum(len(piece.data) for piece in pieces) == CHUNK_BYTES
+    assert len(pieces) == 1
 
 
 def test_a_peer_that_floods_is_held_back(monkeypatch):
