@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from comine import console
-from comine.errors import InputError, SiteError
+from comine.errors import ComineError, InputError, SiteError
 from party.commands import home
 
 if TYPE_CHECKING:
@@ -46,21 +46,25 @@ def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None
 @console.json_option
 def untrust(name: str, home: Path, as_json: bool) -> None:
     """Unpin a card, and end its studies and standing approvals."""
+    import sqlite3
+
     from comine.transport.keyring import Keyring
     from party import approvals
     from party.store.site import Site
 
     keyring = Keyring(home, "site")
     # The pin goes first, so that nothing else in the folder can stand in the way of revoking.
-    if keyring.is_pinned(name) or not _has_standing_approval(Site(home), name):
-        card = keyring.untrust(name)
-        _end_studies(Site(home), name, card.fingerprint if card else None)
+    only_approvals_remain = not keyring.is_pinned(name) and _has_standing_approval(Site(home), name)
+    card = None if only_approvals_remain else keyring.untrust(name)
     try:
-        approvals.forget(Site(home), name=name)
-    except (InputError, OSError) as error:
+        site = Site(home)
+        if not only_approvals_remain:
+            _end_studies(site, name, card.fingerprint if card else None)
+        approvals.forget(site, name=name)
+    except (ComineError, OSError, sqlite3.Error) as error:
         raise InputError(
-            f"{name} is not trusted now, but site.toml cannot be edited ({error}). Mend that and run "
-            f"`untrust {name}` again, or a later card of that name would inherit its standing approvals."
+            f"{name} is not trusted now, but the site's folder cannot be brought up to date ({error}). Mend that and "
+            f"run `untrust {name}` again, or a later card of that name would inherit its standing approvals."
         ) from error
     console.answer(as_json, {"name": name}, f"{name} is not trusted now.")
 
