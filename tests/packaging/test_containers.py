@@ -1,23 +1,14 @@
 """The Compose demo on a real Docker engine: `pytest -m containers`."""
 
 import json
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
+from containers import ROOT, docker, skip_without_engine
 from deployment import eventually
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
-ROOT = Path(__file__).parents[2]
 RUN = ["run", "--site", "north:incidents", "--site", "south:incidents", "--min-support", "5%"]
-
-
-def docker(*arguments, status=0):
-    done = subprocess.run(["docker", *arguments], cwd=ROOT, capture_output=True, text=True, timeout=800)
-    assert done.returncode == status, done.stdout[-2000:] + done.stderr[-2000:]
-    return done
 
 
 def analyst(*arguments, status=0):
@@ -32,6 +23,10 @@ def container(site):
     return docker("compose", "ps", "--all", "--quiet", site).stdout.strip()
 
 
+def latest_failure(site):
+    return json.loads(docker("exec", container(site), "comine-party", "studies", "--json").stdout)[-1]["failure"]
+
+
 def long_study():
     study_id = analyst(*RUN, "--mode", "verify", "--list-size", "262144", "--no-wait").stdout.strip()
     eventually(lambda: states(study_id) == ["running"] * 2)
@@ -44,8 +39,7 @@ def check_works():
 
 @pytest.fixture(scope="module", autouse=True)
 def sites():
-    if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode:
-        pytest.skip("no Docker engine is running")
+    skip_without_engine()
     try:
         docker("compose", "up", "--build", "--exit-code-from", "coordinator")
         docker("compose", "up", "--detach", "--wait", "--no-deps", "north", "south")
@@ -54,7 +48,7 @@ def sites():
         )
         yield
     finally:
-        subprocess.run(["docker", "rm", "--force", "comine-test-analyst"], capture_output=True)
+        docker("rm", "--force", "comine-test-analyst", status=None)
         docker("compose", "down", "--volumes")
 
 
@@ -87,12 +81,7 @@ def test_a_cut_network():
     study_id, south = long_study(), container("south")
     docker("network", "disconnect", "comine-demo_default", south)
     for site in ("north", "south"):
-        eventually(
-            lambda site=site: (
-                json.loads(docker("exec", container(site), "comine-party", "studies", "--json").stdout)[-1]["failure"]
-                == "link"
-            )
-        )
+        eventually(lambda site=site: latest_failure(site) == "link")
     docker("network", "connect", "--alias", "south", "comine-demo_default", south)
     analyst("fetch", study_id, status=4)
     check_works()
