@@ -95,15 +95,21 @@ def allow(
     from party.store.site import Site
 
     site = Site(home)
-    offered = datasets.named(site, dataset)
-    site.keyring.named(peer, "site")
-    site.keyring.named(analyst, "analyst")
     rule = {"peer": peer, "analyst": analyst, "modes": [] if revoke else list(modes), "counts": counts}
-    approvals.set_standing(site, dataset, rule)
     studies = f"Studies of {dataset} by {analyst} with {peer}"
+
+    def check_names() -> datasets.Dataset:
+        site.keyring.named(peer, "site")
+        site.keyring.named(analyst, "analyst")
+        return datasets.named(site, dataset)
+
     if revoke:
+        if not approvals.revoke(site, dataset, peer, analyst):
+            check_names()  # a misspelt name must not pass for a revocation
         lines = [f"{studies} need your approval."]
     else:
+        offered = check_names()
+        approvals.set_standing(site, dataset, rule)
         lines = [f"{studies} run without your approval."]
         lines += screen.for_standing_approval(site, offered, peer, list(modes), counts)
     console.answer(as_json, {"dataset": dataset, **rule}, lines)

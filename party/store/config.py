@@ -1,9 +1,11 @@
 """site.toml: the daemon's settings and each data set's policy. An unknown key is an error."""
 
+import fcntl
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,10 +14,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from comine import limits
 from comine.base.files import write_whole
 from comine.base.settings import Section, parse_toml
-from comine.study.options import exact
+from comine.errors import InputError
+from comine.study.extras import Extra
+from comine.study.kinds import KINDS
+from comine.study.options import StudyMode
+from comine.study.values import exact
 from comine.transport.identity import split_address
+from comine.transport.proxy import Proxy
 
-StudyMode = Literal["discover", "verify", "release"]
 Positive = Annotated[int, Field(ge=1, le=limits.MAX_RECORDS)]
 
 
@@ -24,9 +30,15 @@ def _address(text: str) -> str:
     return text
 
 
+def _proxy(text: str) -> str:
+    Proxy.parse(text)
+    return text
+
+
 Address = Annotated[str, AfterValidator(_address)]
 Amount = Annotated[Fraction, BeforeValidator(partial(exact, "a budget"))]
 WHOLE_SITE = "site"
+FROZEN_SECONDS = 30
 
 
 class StandingApproval(Section):
@@ -34,6 +46,7 @@ class StandingApproval(Section):
     analyst: str
     modes: list[StudyMode]
     counts: bool = False
+    extras: list[Extra] = []
 
 
 class Budget(Section):
@@ -50,11 +63,13 @@ class Policy(Section):
     analysts: list[str] | None = None
     modes: list[StudyMode] | None = None
     counts: bool = True
+    extras: list[Extra] | None = None
     min_count: Positive = 10
-    max_patterns: Positive = max(limits.DEFAULT_MAX_PATTERNS.values())
+    max_patterns: Positive = max(kind.max_patterns for kind in KINDS.values())
     max_list_size: Positive = 2**18
     max_seconds: Positive = 6 * 3600
     max_memory_mb: Positive = 8192
+    max_frozen_seconds: Annotated[int, Field(ge=3, le=limits.MAX_RECORDS)] = FROZEN_SECONDS
     population: str = WHOLE_SITE
     allow: list[StandingApproval] = []
 
@@ -62,7 +77,7 @@ class Policy(Section):
 class Config(Section):
     format: Literal[1]
     listen: Address
-    proxy: Annotated[str, Field(pattern=r"^http://\S+$")] | None = None
+    proxy: Annotated[str, AfterValidator(_proxy)] | None = None
     metrics: Address | None = None
     max_running: Annotated[int, Field(ge=1, le=64)] = 2
     max_submissions_per_hour: Positive = 1000
@@ -89,24 +104,41 @@ def create_config(path: Path, listen: str) -> None:
 
 
 def read_config(path: Path) -> Config:
-    return parse_toml(Config, path, path.read_bytes())
+    return _parsed(path, path.read_bytes())
+
+
+@lru_cache(maxsize=4)
+def _parsed(path: Path, content: bytes) -> Config:
+    return parse_toml(Config, path, content)
 
 
 @contextmanager
-def editing(path: Path) -> Iterator[Any]:
-    """The document, to be changed in place. Comments survive, and an invalid result is never written."""
-    import tomlkit
+def editing(path: Path, *, revoking: bool = False) -> Iterator[dict[str, Any]]:
+    """The file's values, to be changed in place. Comments survive, and two commands do not undo each other.
 
-    read_config(path)
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    yield document
-    content = tomlkit.dumps(document).encode()
-    parse_toml(Config, path, content)
-    write_whole(path, content, private=True)
+    An invalid result is not written, unless `revoking`: a mistake elsewhere in the file must not keep an approval.
+    """
+    from party.store.toml_edit import rewritten
+
+    with path.with_name(f".{path.name}.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+            values = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: {error}") from error
+        if not revoking:
+            read_config(path)
+        yield values
+        if values == tomllib.loads(text):
+            return
+        content = rewritten(text, values).encode()
+        if not revoking:
+            parse_toml(Config, path, content)
+        write_whole(path, content, private=True)
 
 
-def section(document: Any, group: str, name: str) -> Any:
-    """The table [group.name] of a document that is being edited, made if need be."""
-    import tomlkit
-
-    return document.setdefault(group, tomlkit.table(is_super_table=True)).setdefault(name, tomlkit.table())
+def section(values: dict[str, Any], group: str, name: str) -> dict[str, Any]:
+    """The table [group.name] of the values that are being edited, made if need be."""
+    table: dict[str, Any] = values.setdefault(group, {}).setdefault(name, {})
+    return table
