@@ -8,7 +8,7 @@ from comine.results.result import About, Result
 from comine.study.codec import word
 from comine.study.modes import mode_of
 from comine.v1.study_pb2 import Failure, State
-from party.store import studies
+from party.store import results, studies
 from party.store.site import Site
 
 
@@ -39,4 +39,4 @@ def own_result(site: Site, reference: str) -> Result:
     about = summary(site, entry) | About(molecules=study.schema.molecules)
     if not mode_of(study.options).noisy:
         about["counts_of"] = site.keyring.card.name
-    return Result(study.options, decode_findings(studies.own_result(site, entry.key)), about=about)
+    return Result(study.options, decode_findings(results.for_site(site, entry.key)), about=about)

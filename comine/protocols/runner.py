@@ -1,7 +1,8 @@
 """One site's part in a study, whatever its mode."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
+from comine.base.progress import Report
 from comine.mining.interfaces import Records
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Outcome, Session
@@ -16,7 +17,7 @@ def run_study(
     study: Study,
     records: Records,
     floor: int,
-    report: Callable[[str], None],
+    report: Report,
     extras: Collection[Extra] = (),
 ) -> tuple[Outcome, dict[str, int]]:
     """Returns the outcome, and the figures about the run that the analyst may see.
@@ -29,7 +30,7 @@ def run_study(
     entering = records.prepared(study.options)
     if not mode.noisy:  # only a protocol that adds noise gets past the floor
         entering = FlooredRecords(entering, floor)
-    session = Session(channel, study, entering, floor, lambda progress: report(str(progress)), extras)
+    session = Session(channel, study, entering, floor, report, extras)
     outcome: Outcome = mode.runner.load()(session, entering)
     if not mode.shows_traffic:
         return outcome, {}

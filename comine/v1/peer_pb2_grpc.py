@@ -34,6 +34,11 @@ class PeerServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Confer = channel.stream_stream(
+                '/comine.v1.PeerService/Confer',
+                request_serializer=comine_dot_v1_dot_peer__pb2.Agenda.SerializeToString,
+                response_deserializer=comine_dot_v1_dot_peer__pb2.Agenda.FromString,
+                _registered_method=True)
         self.Link = channel.stream_stream(
                 '/comine.v1.PeerService/Link',
                 request_serializer=comine_dot_v1_dot_peer__pb2.Frame.SerializeToString,
@@ -49,9 +54,18 @@ class PeerServiceStub:
 class PeerServiceServicer:
     """Missing associated documentation comment in .proto file."""
 
+    def Confer(self, request_iterator, context):
+        """Open while the caller has a study with this site. Each side sends its Agenda at once, at each change, and
+        every few seconds. Both sites call, so it is enough that one can be reached.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Link(self, request_iterator, context):
         """The caller sends a Call. Site B, then site A, sends its Standing. If both say RUNNING, Chunks and
-        Heartbeats follow, and each side finishes with an End.
+        Heartbeats follow, and each side finishes with an End. In a study that is charged to a budget, each side
+        first sends one more Standing, when it has loaded its data.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -67,6 +81,11 @@ class PeerServiceServicer:
 
 def add_PeerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Confer': grpc.stream_stream_rpc_method_handler(
+                    servicer.Confer,
+                    request_deserializer=comine_dot_v1_dot_peer__pb2.Agenda.FromString,
+                    response_serializer=comine_dot_v1_dot_peer__pb2.Agenda.SerializeToString,
+            ),
             'Link': grpc.stream_stream_rpc_method_handler(
                     servicer.Link,
                     request_deserializer=comine_dot_v1_dot_peer__pb2.Frame.FromString,
@@ -87,6 +106,33 @@ def add_PeerServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class PeerService:
     """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def Confer(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/comine.v1.PeerService/Confer',
+            comine_dot_v1_dot_peer__pb2.Agenda.SerializeToString,
+            comine_dot_v1_dot_peer__pb2.Agenda.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Link(request_iterator,

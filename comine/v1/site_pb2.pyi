@@ -144,10 +144,21 @@ class Status(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
     STATS_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    PEER_ABSENT_FIELD_NUMBER: _builtins.int
     state: _study_pb2.State.ValueType
     failure: _study_pb2.Failure.ValueType
     progress: _builtins.str
-    """Made of public values only."""
+    """What a running study is doing, made of public values only."""
+    done: _builtins.int
+    """How much of that phase is done, out of a total that is 0 unless it is known and public."""
+    total: _builtins.int
+    position: _builtins.int
+    """The place in this site's queue, from 1, of a study that both sites have approved and that must wait. Else 0."""
+    peer_absent: _builtins.bool
+    """Whether the study waits for another site that is out of touch."""
     @_builtins.property
     def stats(self) -> Global___Stats: ...
     def __init__(
@@ -157,10 +168,14 @@ class Status(_message.Message):
         failure: _study_pb2.Failure.ValueType = ...,
         progress: _builtins.str = ...,
         stats: Global___Stats | None = ...,
+        done: _builtins.int = ...,
+        total: _builtins.int = ...,
+        position: _builtins.int = ...,
+        peer_absent: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "progress", b"progress", "state", b"state", "stats", b"stats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failure", b"failure", "peer_absent", b"peer_absent", "position", b"position", "progress", b"progress", "state", b"state", "stats", b"stats", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

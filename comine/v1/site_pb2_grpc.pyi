@@ -39,7 +39,9 @@ class SiteServiceStub:
     Watch: _grpc.UnaryStreamMultiCallable[_site_pb2.StudyId, _site_pb2.Status]
     """The status now, at each change and every few seconds, until the study has ended."""
     Fetch: _grpc.UnaryStreamMultiCallable[_site_pb2.StudyId, _site_pb2.Piece]
-    """A serialized Findings in pieces. There are none if the study gives the analyst nothing."""
+    """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
+    A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+    """
     Cancel: _grpc.UnaryUnaryMultiCallable[_site_pb2.StudyId, _site_pb2.Status]
 
 @_typing.type_check_only
@@ -52,7 +54,9 @@ class SiteServiceAsyncStub(SiteServiceStub):
     Watch: _aio.UnaryStreamMultiCallable[_site_pb2.StudyId, _site_pb2.Status]  # type: ignore[assignment]
     """The status now, at each change and every few seconds, until the study has ended."""
     Fetch: _aio.UnaryStreamMultiCallable[_site_pb2.StudyId, _site_pb2.Piece]  # type: ignore[assignment]
-    """A serialized Findings in pieces. There are none if the study gives the analyst nothing."""
+    """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
+    A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+    """
     Cancel: _aio.UnaryUnaryMultiCallable[_site_pb2.StudyId, _site_pb2.Status]  # type: ignore[assignment]
 
 class SiteServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -86,7 +90,9 @@ class SiteServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _site_pb2.StudyId,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_site_pb2.Piece], _abc.AsyncIterator[_site_pb2.Piece]]:
-        """A serialized Findings in pieces. There are none if the study gives the analyst nothing."""
+        """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
+        A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+        """
 
     @_abc_1.abstractmethod
     def Cancel(

@@ -1,5 +1,7 @@
 """Studies as the operator sees them: listing, approving, results and the audit log."""
 
+import time
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ from comine.base.files import write_whole
 from comine.errors import InputError
 from comine.v1.study_pb2 import Failure, State
 from party.commands import home
+
+_IN_EVERY_ENTRY = ("number", "time", "event", "hash")
 
 
 @click.command("studies")
@@ -63,29 +67,58 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
 
     site = Site(home)
     entry = studies.find(site, study_id)
-    if not studies.fail(site, entry.key, Failure.FAILURE_REJECTED, by=audit.operator()):
-        raise InputError("the study has already ended")
+    if not studies.cancel(site, entry.key, Failure.FAILURE_REJECTED, by=audit.operator()):
+        raise InputError("it is too late: the study has already ended, or has stored its result")
     console.answer(as_json, {"id": entry.id, "state": "failed"}, f"Rejected {entry.id}.")
 
 
-@click.command()
+@click.command("results")
 @click.argument("study_id")
 @console.output_options
 @click.option("--raw", type=console.PATH, help="Write only the stored protobuf message, to this file.")
 @home
-def results(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> None:
+def export_result(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> None:
     """Export a study's result, with this site's own counts."""
     from party import summaries
-    from party.store import studies
+    from party.store import results
     from party.store.site import Site
 
     site = Site(home)
     entry = summaries.finished(site, study_id)
     console.check_out(arguments)
     if raw:
-        write_whole(raw, studies.own_result(site, entry.key), private=True)
+        write_whole(raw, results.for_site(site, entry.key), private=True)
     else:
         console.deliver(summaries.own_result(site, study_id), arguments)
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    "days",
+    type=click.IntRange(0, 36500),
+    default=90,
+    metavar="DAYS",
+    help="Keep the results of the last DAYS days; 0 keeps none [90].",
+)
+@console.yes_option
+@home
+@console.json_option
+def prune(days: int, yes: bool, home: Path, as_json: bool) -> None:
+    """Delete old results. The list of studies, the ledger and the audit log stay."""
+    from party.store import results
+    from party.store.site import Site
+
+    site = Site(home)
+    chosen = results.prunable(site, before=time.time() - timedelta(days=days).total_seconds())
+    size = sum(path.stat().st_size for files in chosen.values() for path in files)
+    amount = f"the results of {len(chosen):,} {'study' if len(chosen) == 1 else 'studies'} ({size / 1e6:,.1f} MB)"
+    if chosen:
+        warning = "Neither you nor the analyst can get them again, and a release gets no budget back."
+        console.confirm(f"This deletes {amount}. {warning}", "Delete them?", yes)
+        results.prune(site, chosen)
+    text = f"Deleted {amount}." if chosen else f"No result is older than {days:,} days."
+    console.answer(as_json, {"studies": [entry.id for entry in chosen], "bytes": size}, text)
 
 
 @click.command("audit")
@@ -102,9 +135,11 @@ def show_audit(expect: str | None, home: Path, as_json: bool) -> None:
         raise InputError("the audit log lacks the expected entry: it was cut short or rewritten")
     lines = []
     for entry in entries:
-        facts = (f"{name}={value}" for name, value in list(entry.items())[3:-1] if value is not None)
+        facts = [
+            f"{name}={value}" for name, value in entry.items() if name not in _IN_EVERY_ENTRY and value is not None
+        ]
         lines.append(f"{entry['number']:>4} {entry['time']} {entry['event']}: {' '.join(facts)}")
     console.answer(as_json, entries, [*lines, f"The chain is intact. Its last hash is {entries[-1]['hash']}."])
 
 
-COMMANDS = [list_studies, approve, reject, results, show_audit]
+COMMANDS = [list_studies, approve, reject, export_result, prune, show_audit]

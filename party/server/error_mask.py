@@ -1,15 +1,23 @@
 """gRPC sends the text of an unexpected error to the caller. That text could hold a path or a label."""
 
 import logging
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import grpc
 
-from comine.errors import InputError
-from party.server.logs import log, trace
+from comine.errors import InputError, StudyError
+from comine.v1.study_pb2 import Failure
+from party.server.failures import classify
+from party.server.logs import log
+
+_ANSWERS = {
+    Failure.FAILURE_DISK: (grpc.StatusCode.INTERNAL, "the site cannot use its disk"),
+    Failure.FAILURE_DAMAGED: (grpc.StatusCode.DATA_LOSS, str(StudyError(Failure.FAILURE_DAMAGED))),
+}
+_OTHERWISE = (grpc.StatusCode.INTERNAL, "an error at the site")
+_SHAPES = ("unary_unary", "unary_stream", "stream_stream")
 
 
 @contextmanager
@@ -19,9 +27,10 @@ def _kind_only(context: Any) -> Iterator[None]:
     except Exception as error:
         if context.code() is not None:  # the handler aborted the call on purpose
             raise
-        log("call failed", logging.ERROR, detail=str(error) if isinstance(error, InputError) else trace(error))
-        disk = isinstance(error, OSError | sqlite3.OperationalError)
-        context.abort(grpc.StatusCode.INTERNAL, "the site cannot use its disk" if disk else "an error at the site")
+        failed = classify(error)
+        # The daemon reads no records, so its bad input is a setting or a card, which the log may quote.
+        log("call failed", logging.ERROR, detail=str(error) if isinstance(error, InputError) else failed.detail)
+        context.abort(*_ANSWERS.get(failed.failure, _OTHERWISE))
 
 
 class ErrorMask(grpc.ServerInterceptor):
@@ -31,7 +40,7 @@ class ErrorMask(grpc.ServerInterceptor):
         handler = continuation(handler_call_details)
         if handler is None or handler_call_details.method.startswith("/grpc.health."):
             return handler
-        shape = next(shape for shape in ("unary_unary", "unary_stream", "stream_stream") if getattr(handler, shape))
+        shape = next(shape for shape in _SHAPES if getattr(handler, shape))
         behaviour = getattr(handler, shape)
 
         def single(request: Any, context: Any) -> Any:

@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from typing import IO, Any
 
 EVENTS: Counter[str] = Counter()
+_STDERR = 2
 _HANDSHAKES_A_SECOND = 10  # anyone can cause these, and must not be able to fill the disk
 
 
@@ -32,10 +33,12 @@ def start_logging(stream: IO[str] | None = None) -> None:
     logging.getLogger("comine").handlers.clear()
     logging.getLogger("comine").setLevel(logging.INFO)
     logging.basicConfig(handlers=[handler], force=True)
-    threading.excepthook = lambda raised: log(
-        "error", logging.ERROR, trace=raised.exc_value and trace(raised.exc_value)
-    )
+    threading.excepthook = _log_uncaught
     logging.raiseExceptions = False  # a full disk must not also stop the daemon
+
+
+def _log_uncaught(raised: threading.ExceptHookArgs) -> None:
+    log("error", logging.ERROR, trace=trace(raised.exc_value) if raised.exc_value else None)
 
 
 @contextmanager
@@ -45,23 +48,29 @@ def daemon_logging() -> Iterator[None]:
     gRPC reads its verbosity when it is imported, so that must happen within the block.
     """
     os.environ["GRPC_VERBOSITY"] = "INFO"
-    log_file, (reader, writer) = os.fdopen(os.dup(2), "w", buffering=1), os.pipe()
+    log_file = os.fdopen(os.dup(_STDERR), "w", buffering=1)
+    reader, writer = os.pipe()
     start_logging(log_file)
-    os.dup2(writer, 2)
+    os.dup2(writer, _STDERR)
     os.close(writer)
     threading.Thread(target=_translate, args=(os.fdopen(reader, errors="replace"),), daemon=True).start()
     try:
         yield
     finally:
-        os.dup2(log_file.fileno(), 2)
+        os.dup2(log_file.fileno(), _STDERR)
 
 
 def _translate(lines: IO[str]) -> None:
-    second, logged = 0, 0
+    counted_second = 0
+    handshakes = 0
     for line in lines:
         if "Handshake failed" in line:
-            logged = logged + 1 if second == (second := int(time.monotonic())) else 1
-            if logged <= _HANDSHAKES_A_SECOND:
+            second = int(time.monotonic())
+            if second != counted_second:
+                counted_second = second
+                handshakes = 0
+            handshakes += 1
+            if handshakes <= _HANDSHAKES_A_SECOND:
                 log("handshake refused", logging.WARNING, reason=line.rpartition("OPENSSL_internal:")[2].strip())
         elif line.startswith('{"time"'):  # from a worker
             with suppress(ValueError):

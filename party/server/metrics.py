@@ -13,21 +13,25 @@ from party.store.site import Site
 
 
 def serve_metrics(site: Site, address: str) -> None:
-    prometheus, core = need("prometheus_client", "metrics"), need("prometheus_client.core", "metrics")
+    prometheus = need("prometheus_client", "metrics")
+    core = need("prometheus_client.core", "metrics")
 
     class Collector:
         def collect(self) -> Iterator[Any]:
-            counts = dict(map(tuple, site.database.query("SELECT state, count(*) FROM studies GROUP BY state")))
+            rows = site.database.query("SELECT state, count(*) AS studies FROM studies GROUP BY state")
+            counts = {row["state"]: row["studies"] for row in rows}
             studies = core.GaugeMetricFamily("comine_studies", "Studies, by state.", labels=["state"])
-            for name, state in State.items()[1:]:
-                studies.add_metric([word(name)], counts.get(state, 0))
+            for name, state in State.items():
+                if state != State.STATE_UNSPECIFIED:
+                    studies.add_metric([word(name)], counts.get(state, 0))
             yield studies
             refusals = EVENTS["call refused"] + EVENTS["handshake refused"]
             yield core.CounterMetricFamily("comine_refusals", "Calls and handshakes that were refused.", refusals)
             expiry = site.keyring.card.parsed[0].not_valid_after_utc.timestamp()
             yield core.GaugeMetricFamily("comine_certificate_expiry_seconds", "As a Unix time.", expiry)
 
-    registry, (host, port) = prometheus.CollectorRegistry(), split_address(address)
+    host, port = split_address(address)
+    registry = prometheus.CollectorRegistry()
     registry.register(Collector())
     try:
         prometheus.start_http_server(port, host.strip("[]"), registry)

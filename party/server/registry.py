@@ -1,18 +1,18 @@
-"""The daemon's live studies."""
+"""The daemon's studies, as the analyst sees them: taking them in, and telling how they stand."""
 
-import sqlite3
 import time
-from contextlib import suppress
-from threading import Condition, Lock, Thread
+from threading import Lock
 
+from comine.errors import StudyError
 from comine.study.definition import Study
 from comine.v1.site_pb2 import Stats, Status
 from comine.v1.study_pb2 import Failure, State
-from party.server.lifecycle import Run
+from party.server.lifecycle import Run, log_failure
 from party.server.logs import log
-from party.server.supervisor import Supervisor
-from party.store import datasets, studies
+from party.server.scheduler import Scheduler
+from party.store import datasets, results, studies
 from party.store.site import Site
+from party.store.studies import Key
 
 MAX_LIVE_PER_ANALYST = 64
 
@@ -26,87 +26,66 @@ class TooManyError(Exception):
 
 
 class Registry:
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.supervisor = Supervisor(
-            site.config.max_running, lambda: {each.schema.kind for each in datasets.current(site).values()}
-        )
-        self._changed, self._submitting = Condition(), Lock()
-        self._runs: dict[studies.Key, tuple[Run, Thread]] = {}
-        self._stopping = False
+    def __init__(self, site: Site, scheduler: Scheduler) -> None:
+        self._site = site
+        self._scheduler = scheduler
+        self._submitting = Lock()
 
     def resume(self) -> None:
-        """Take up the studies that were pending when the daemon last stopped. One that was running has failed."""
-        for entry in studies.entries(self.site, "state IN (?, ?, ?)", *studies.LIVE):
-            if entry.state == State.STATE_RUNNING:
-                studies.discard_results(self.site, entry.key)
-                studies.fail(self.site, entry.key, Failure.FAILURE_STOPPED)
-            else:
-                self._begin(studies.body(self.site, entry.key))
+        """Take up the studies that were live when the daemon last stopped. One that was still computing has failed."""
+        for entry in studies.entries(self._site, "state IN (?, ?, ?)", *studies.LIVE):
+            try:
+                if entry.state == State.STATE_RUNNING and not entry.stored:
+                    raise StudyError(Failure.FAILURE_STOPPED)
+                self._take_up(studies.body(self._site, entry.key), entry)
+            except StudyError as error:
+                results.discard(self._site, entry.key)
+                studies.fail(self._site, entry.key, error.failure)
+                log_failure("study failed", entry.key, error)
 
     def submit(self, study: Study) -> None:
-        site, key = self.site, studies.Key(study.analyst, study.id)
+        site = self._site
+        key = Key(study.analyst, study.id)
         with self._submitting:
             if studies.entry(site, key):
                 if studies.body(site, key).digest() != study.digest():
                     raise ConflictError
                 return
-            live = sum(other.analyst == key.analyst for other in list(self._runs))
+            runs = list(self._scheduler.runs.values())
+            live = sum(run.key.analyst == key.analyst and run.state in studies.LIVE for run in runs)
             recent = studies.submitted_since(site, key.analyst, time.time() - 3600)
             if live >= MAX_LIVE_PER_ANALYST or recent >= site.config.max_submissions_per_hour:
                 raise TooManyError
-            studies.insert(site, study, datasets.current(site).get(studies.sides(site, study)[0]))
+            name, _ = studies.sides(site, study)
+            entry = studies.insert(site, study, datasets.current(site).get(name))
             log("study submitted", study=study.id, analyst=site.name_of(study.analyst), mode=study.options.mode)
-            self._begin(study)
+            self._take_up(study, entry)
 
-    def _begin(self, study: Study) -> None:
-        run = Run(self.site, self.supervisor, study, self.announce)
+    def _take_up(self, study: Study, entry: studies.Entry) -> None:
+        run = Run(self._site, study, entry, self._scheduler.wake)
+        self._scheduler.runs[run.key] = run
         run.review()
-        thread = Thread(target=self._drive, args=(run,), daemon=True)
-        self._runs[run.key] = run, thread
-        thread.start()
+        self._scheduler.wake()
 
-    def _drive(self, run: Run) -> None:
-        run.drive()
-        while run.failure and not self._stopping and not self._recorded(run.key, run.failure):
-            time.sleep(1)
-        del self._runs[run.key]
-        self.announce()
-        for other, _ in list(self._runs.values()):
-            other.nudge()
+    def cancel(self, key: Key) -> None:
+        studies.cancel(self._site, key, Failure.FAILURE_CANCELLED, by="the analyst")
+        self._scheduler.wake()
 
-    def _recorded(self, key: studies.Key, failure: Failure.ValueType) -> bool:
-        with suppress(sqlite3.Error):
-            studies.fail(self.site, key, failure)
-            return True
-        return False
+    def run(self, key: Key) -> Run | None:
+        return self._scheduler.runs.get(key)
 
-    def run(self, key: studies.Key) -> Run | None:
-        return self._runs.get(key, (None,))[0]
-
-    def status(self, key: studies.Key) -> Status | None:
-        run, entry = self.run(key), studies.entry(self.site, key)
+    def status(self, key: Key) -> Status | None:
+        run = self.run(key)
+        entry = studies.entry(self._site, key)
         if entry is None:
             return None
-        if run and run.failure and entry.state in studies.LIVE:
-            return Status(state=State.STATE_FAILED, failure=run.failure)
-        progress = run.progress if run and entry.state == State.STATE_RUNNING else ""
-        return Status(state=entry.state, failure=entry.failure, progress=progress, stats=Stats.FromString(entry.stats))
-
-    def announce(self) -> None:
-        with self._changed:
-            self._changed.notify_all()
-
-    def wait_for_change(self, key: studies.Key, status: Status, timeout: float) -> None:
-        """Other studies' changes do not end the wait, so they do not show to this study's analyst."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.status(key) != status, timeout)
-
-    def stop(self) -> None:
-        self._stopping = True
-        self.supervisor.close()
-        runs, deadline = list(self._runs.values()), time.monotonic() + 4
-        for run, _ in runs:
-            run.stop()
-        for _, thread in runs:
-            thread.join(max(deadline - time.monotonic(), 0))
+        if entry.state == State.STATE_DONE:
+            return Status(state=entry.state, stats=Stats.FromString(entry.stats))
+        if run is None or entry.state == State.STATE_FAILED:
+            return Status(state=entry.state, failure=entry.failure)
+        if run.error:
+            return Status(state=State.STATE_FAILED, failure=run.error.failure)
+        if run.executing and run.progress:
+            phase, done, total = run.progress
+            return Status(state=entry.state, progress=phase, done=done if total else 0, total=total or 0)
+        return Status(state=entry.state, position=run.position, peer_absent=run.peer_absent)

@@ -1,72 +1,158 @@
 """Warm worker processes, up to the number of studies that may run at once."""
 
+import logging
 import multiprocessing
+import time
 from collections.abc import Callable
-from threading import Lock
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Lock, Thread
 
 import psutil
 
-from comine.study.schema import Kind
-from party.server.worker import PipeCarrier, work
+from comine.study.kinds import Kind
+from comine.v1.study_pb2 import Failure
+from party.server.logs import log
+from party.server.worker import Begin, Failed, Job, Message, PipeCarrier, Pulse, Warm, work
+from party.store.config import FROZEN_SECONDS
+
+_RETRY_SECONDS = 10  # after a warm-up has failed
+_KILL_SECONDS = 2  # a process that hangs on its disk outlives even a kill
 
 
 class Worker:
-    def __init__(self, kinds: set[Kind]) -> None:
-        context = multiprocessing.get_context("spawn")  # gRPC does not survive a fork
-        (self.control, control), (frames, their_frames) = context.Pipe(), context.Pipe()
-        self.frames = PipeCarrier(frames)
-        self._process = context.Process(target=work, args=(control, their_frames, kinds), daemon=True)
-        self._process.start()
-        control.close()
-        their_frames.close()
+    """The daemon's handle on one worker process."""
 
-    @property
-    def alive(self) -> bool:
-        return self._process.is_alive()
+    def __init__(self, kinds: set[Kind], on_warm_up: Callable[[Failed | None], None]) -> None:
+        context = multiprocessing.get_context("spawn")  # gRPC does not survive a fork
+        self._control, their_control = context.Pipe()
+        frames, their_frames = context.Pipe()
+        self.frames = PipeCarrier(frames)
+        self._process = context.Process(target=work, args=(their_control, their_frames, kinds), daemon=True)
+        self._process.start()
+        their_control.close()
+        their_frames.close()
+        self.usable = True
+        self._gauge = psutil.Process(self._process.pid)
+        self._messages: SimpleQueue[Message] = SimpleQueue()
+        self._stirred_at = time.monotonic()
+        self._cpu_seconds = 0.0
+        self._killed = False
+        Thread(target=self._listen, args=(on_warm_up,), daemon=True).start()
+
+    def order(self, order: Job | Begin) -> None:
+        """A worker that has gone takes no order, and `next_message` tells of that."""
+        with suppress(OSError):
+            self._control.send(order)
+
+    def next_message(self, timeout: float) -> Message | None:
+        try:
+            return self._messages.get(timeout=timeout)
+        except Empty:
+            return None
+
+    def is_frozen(self, seconds: float) -> bool:
+        """Whether it has neither spoken nor computed for so long. A long call into a library can stop the pulse."""
+        with suppress(psutil.NoSuchProcess):
+            times = self._gauge.cpu_times()
+            cpu_seconds = times.user + times.system
+            if cpu_seconds > self._cpu_seconds:
+                self._cpu_seconds = cpu_seconds
+                self._stirred_at = time.monotonic()
+        return time.monotonic() > self._stirred_at + seconds
 
     @property
     def megabytes(self) -> float:
         try:
-            return psutil.Process(self._process.pid).memory_info().rss / 2**20
+            return self._gauge.memory_info().rss / 2**20
         except psutil.NoSuchProcess:
             return 0
 
     def kill(self) -> None:
+        self.usable = False
+        self._killed = True
         self._process.kill()
-        self._process.join()
+        self._process.join(_KILL_SECONDS)
+
+    def _listen(self, on_warm_up: Callable[[Failed | None], None]) -> None:
+        message = self._receive()
+        if isinstance(message, Warm):
+            on_warm_up(None)
+            while not isinstance(message := self._receive(), Failed):
+                self._messages.put(message)
+        elif isinstance(message, Failed) and not self._killed:
+            on_warm_up(message)
+        self.usable = False
+        self._messages.put(message)
+
+    def _receive(self) -> Message:
+        """The next message that is no pulse."""
+        try:
+            while True:
+                message: Message = self._control.recv()
+                self._stirred_at = time.monotonic()
+                if not isinstance(message, Pulse):
+                    return message
+        except (EOFError, OSError):
+            return Failed(Failure.FAILURE_INTERNAL, "the worker died")
 
 
 class Supervisor:
-    def __init__(self, size: int, kinds: Callable[[], set[Kind]]) -> None:
-        self._size, self._kinds, self._lock = size, kinds, Lock()
-        self._idle, self._busy = [Worker(kinds())], set[Worker]()
+    """Keeps one worker warm, and starts more as studies need them."""
 
-    def wait_until_warm(self, timeout: float) -> bool:
+    def __init__(self, size: int, kinds: Callable[[], set[Kind]]) -> None:
+        self.size = size
+        # Whether the latest warm-up succeeded. None until the first has ended.
+        self.healthy: bool | None = None
+        self._kinds = kinds
+        self._lock = Lock()
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._retry_at = 0.0
+        self._closed = False
+
+    def tend(self) -> None:
+        """See that there is a worker for the next study, unless all the workers are in use."""
         with self._lock:
-            first = self._idle[0] if self._idle and not self._busy else None
-        return first is None or first.control.poll(timeout)
+            self._drop_unusable()
+            if not (self._closed or self._idle or self._busy) and time.monotonic() >= self._retry_at:
+                self._idle.append(self._spawn())
 
     def take(self) -> Worker | None:
+        """A worker that may still be warming up. If that fails, so does its study, before it starts."""
         with self._lock:
-            if len(self._busy) >= self._size:
+            if self._closed or len(self._busy) >= self.size:
                 return None
-            self._idle = [worker for worker in self._idle if worker.alive]
-            worker = self._idle.pop() if self._idle else Worker(self._kinds())
+            self._drop_unusable()
+            worker = self._idle.pop() if self._idle else self._spawn()
             self._busy.add(worker)
             return worker
 
     def give_back(self, worker: Worker) -> None:
-        """A worker that was killed is replaced at once if no other is idle."""
         with self._lock:
             self._busy.discard(worker)
-            if worker.alive:
-                self._idle.append(worker)
-            elif self._size and not self._idle:
-                self._idle.append(Worker(self._kinds()))
+            self._idle.append(worker)
 
     def close(self) -> None:
         with self._lock:
-            self._size = 0
-            for worker in self._idle:
+            self._closed = True
+            for worker in [*self._idle, *self._busy]:
                 worker.kill()
-            self._idle.clear()
+
+    def _drop_unusable(self) -> None:
+        for worker in list(self._idle):
+            if worker.usable and worker.is_frozen(FROZEN_SECONDS):
+                log("an idle worker froze", logging.WARNING)
+                worker.usable = False
+            if not worker.usable:
+                worker.kill()
+                self._idle.remove(worker)
+
+    def _spawn(self) -> Worker:
+        return Worker(self._kinds(), self._note_warm_up)
+
+    def _note_warm_up(self, failed: Failed | None) -> None:
+        if failed:
+            log("warming up failed", logging.ERROR, detail=failed.detail)
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+        self.healthy = failed is None

@@ -1,43 +1,85 @@
-"""The process in which studies run. Frames and orders reach it through two pipes."""
+"""The process in which studies run. Frames reach it through one pipe, and orders through another.
 
+    worker: Warm    daemon: Job    worker: Prepared    daemon: Begin    worker: Progress…, Written, Finished
+
+In place of any of these the worker may send Failed. It sends a Pulse every second, whatever else it is doing.
+"""
+
+import functools
 import hashlib
 import multiprocessing.connection
 import os
 import signal
-from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
-from threading import Thread
-from typing import NamedTuple
+from pathlib import Path
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, NamedTuple
 
 from comine.base.files import write_whole
-from comine.errors import ChangedShardError, ClusterError, StudyError
-from comine.results.codec import encode_counts, encode_findings
+from comine.base.progress import Progress
+from comine.errors import ProtocolError, StudyError
 from comine.secure.channel import Channel
 from comine.study.definition import Study
-from comine.study.schema import Kind
-from comine.v1.peer_pb2 import End, Frame
-from comine.v1.study_pb2 import Failure
-from party.server.logs import log, start_logging, trace
+from comine.study.extras import Extra
+from comine.study.kinds import Kind
+from comine.v1.peer_pb2 import Frame, Standing
+from comine.v1.study_pb2 import Failure, State
+from party.server.failures import classify
+from party.server.logs import start_logging
+from party.store import results
 from party.store.datasets import Dataset
-from party.store.studies import ResultPaths
+
+if TYPE_CHECKING:
+    from comine.protocols.session import Outcome
+
+_PULSE_SECONDS = 1
 
 
 class Job(NamedTuple):
     study: Study
     is_a: bool
     dataset: Dataset
+    charged: bool
+    paths: results.Paths
+
+
+class Warm(NamedTuple):
+    """The kernels are loaded, and have run."""
+
+
+class Prepared(NamedTuple):
+    """The records are loaded, and nothing that depends on them has been sent."""
+
+
+class Begin(NamedTuple):
+    """The study is recorded as started, and charged. These are the terms as they stand now."""
+
     floor: int
-    results: ResultPaths
+    extras: frozenset[Extra]
 
 
-class Done(NamedTuple):
+class Written(NamedTuple):
+    """The result is on the disk."""
+
     stats: dict[str, int]
-    shared_digest: str | None
+    digests: dict[str, str]
+
+
+class Finished(NamedTuple):
+    """The peer has stored its result too."""
 
 
 class Failed(NamedTuple):
     failure: Failure.ValueType
     detail: str
+
+
+class Pulse(NamedTuple):
+    """The process is not frozen."""
+
+
+Message = Warm | Prepared | Progress | Written | Finished | Failed | Pulse
 
 
 class PipeCarrier(NamedTuple):
@@ -50,64 +92,112 @@ class PipeCarrier(NamedTuple):
         return Frame.FromString(self.pipe.recv_bytes())
 
 
-def work(control: Connection, frames: Connection, kinds: set[Kind]) -> None:
-    """Warm up and say so, then answer each Job with lines of progress and a Done or a Failed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=_die_with_daemon, daemon=True).start()
-    start_logging()
-    from comine.protocols.warm_up import warm_up
+class _Daemon:
+    """The worker's end of the pipe for orders. Two threads send on it."""
 
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._sending = Lock()
+
+    def tell(self, message: Message) -> None:
+        with self._sending:
+            self._pipe.send(message)
+
+    def tell_of(self, error: Exception) -> None:
+        failed = classify(error)
+        self.tell(Failed(failed.failure, failed.detail))
+
+    def next_job(self) -> Job:
+        job: Job = self._pipe.recv()
+        return job
+
+    def await_begin(self) -> Begin:
+        self.tell(Prepared())
+        begin: Begin = self._pipe.recv()
+        return begin
+
+
+def work(control: Connection, frames: Connection, kinds: set[Kind]) -> None:
+    """Returns at the first failure, so that nothing of a study that failed is left for the next."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    start_logging()
+    daemon = _Daemon(control)
+    carrier = PipeCarrier(frames)
+    Thread(target=_pulse_while_daemon_lives, args=(daemon,), daemon=True).start()
     try:
         for kind in kinds:
-            warm_up(kind)
-    except Exception as error:  # the first study will meet it again, and report it
-        log(f"warming up failed: {trace(error)}")
-    carrier = PipeCarrier(frames)
-    control.send("")
-    while True:
-        try:
-            job = control.recv()
-        except EOFError:
-            return
-        try:
-            control.send(_run(job, carrier, control.send))
-        except Exception as error:
-            carrier.put(Frame(end=End(failure=Failure.FAILURE_PEER)))
-            control.send(_describe(error))
+            _warm_up(kind)
+        daemon.tell(Warm())
+        while True:
+            _run(daemon.next_job(), carrier, daemon)
+    except Exception as error:
+        frames.close()
+        daemon.tell_of(error)
 
 
-def _run(job: Job, carrier: PipeCarrier, report: Callable[[str], None]) -> Done:
+@functools.cache
+def _warm_up(kind: Kind) -> None:
+    from comine.protocols.warm_up import warm_up
+
+    warm_up(kind)
+
+
+def _run(job: Job, carrier: PipeCarrier, daemon: _Daemon) -> None:
     from comine.protocols.runner import run_study
     from party.store import snapshots
 
+    daemon.tell(Progress("loading the data"))
+    _warm_up(job.study.schema.kind)
+    records, _ = snapshots.load(job.dataset)
+    if job.charged:
+        _await_prepared_peer(carrier)
+    terms = daemon.await_begin()
+
     channel = Channel(carrier, is_a=job.is_a)
-    (own, shared), stats = run_study(channel, job.study, snapshots.load(job.dataset)[0], job.floor, report)
-    digest = None
-    if shared is not None:
-        content = encode_findings(shared)
-        write_whole(job.results.shared, content, private=True)
-        digest = hashlib.sha256(content).hexdigest()
-    if own is not None:
-        content = encode_counts(own.counts) if shared is not None and own.counts is not None else encode_findings(own)
-        write_whole(job.results.own, content, private=True)
+    outcome, stats = run_study(channel, job.study, records, terms.floor, daemon.tell, terms.extras)
+
+    daemon.tell(Progress("writing the result"))
+    daemon.tell(Written(stats, _write(outcome, job.paths)))
     channel.finish()
-    return Done(stats, digest)
+    daemon.tell(Finished())
 
 
-def _describe(error: Exception) -> Failed:
-    if isinstance(error, StudyError):
-        return Failed(error.failure, error.detail)
-    if isinstance(error, ClusterError):
-        changed = isinstance(error, ChangedShardError)
-        return Failed(Failure.FAILURE_DATA_CHANGED if changed else Failure.FAILURE_INTERNAL, str(error))
-    if isinstance(error, MemoryError):
-        return Failed(Failure.FAILURE_MEMORY_LIMIT, trace(error))
-    if isinstance(error, OSError) and not isinstance(error, ConnectionError):
-        return Failed(Failure.FAILURE_DISK, f"{error.strerror}: {trace(error)}")
-    return Failed(Failure.FAILURE_INTERNAL, trace(error))
+def _await_prepared_peer(carrier: PipeCarrier) -> None:
+    """So that neither site is charged when the other cannot even begin."""
+    carrier.put(Frame(standing=Standing(state=State.STATE_RUNNING)))
+    frame = carrier.get()
+    if frame.end.failure:
+        raise StudyError(Failure.FAILURE_PEER)
+    if frame.standing.state != State.STATE_RUNNING:
+        raise ProtocolError("expected word that the peer is prepared")
 
 
-def _die_with_daemon() -> None:
-    if daemon := multiprocessing.parent_process():
-        multiprocessing.connection.wait([daemon.sentinel])
-        os._exit(1)
+def _write(outcome: "Outcome", paths: results.Paths) -> dict[str, str]:
+    """Returns the digest of each part."""
+    from comine.results.codec import encode_counts, encode_findings
+
+    own, shared = outcome
+    digests = {}
+    if shared is not None:
+        digests["shared"] = _write_part(paths.shared, encode_findings(shared))
+    if own is not None:
+        if shared is not None and own.counts is not None:  # the rest is the same in both
+            digests["own"] = _write_part(paths.own, encode_counts(own.counts))
+        else:
+            digests["own"] = _write_part(paths.own, encode_findings(own))
+    return digests
+
+
+def _write_part(path: Path, content: bytes) -> str:
+    write_whole(path, content, private=True)
+    return hashlib.sha256(content).hexdigest()
+
+
+def _pulse_while_daemon_lives(daemon: _Daemon) -> None:
+    parent = multiprocessing.parent_process()
+    if parent is None:
+        return
+    with suppress(OSError):
+        while not multiprocessing.connection.wait([parent.sentinel], _PULSE_SECONDS):
+            daemon.tell(Pulse())
+    os._exit(1)

@@ -34,8 +34,20 @@ def record(transaction: sqlite3.Connection, event: str, **facts: Any) -> None:
     transaction.execute("INSERT INTO audit VALUES (?, ?, ?)", (number, entry, _chained(previous, number, entry)))
 
 
+def last_number(database: Database) -> int:
+    ((number,),) = database.query("SELECT coalesce(max(number), 0) FROM audit")
+    return int(number)
+
+
+def entries_after(database: Database, number: int) -> list[dict[str, Any]]:
+    """Every change to the database has an entry, so these tell the daemon what the operator has done."""
+    rows = database.query("SELECT number, entry FROM audit WHERE number > ? ORDER BY number", number)
+    return [{"number": row["number"], **json.loads(row["entry"])} for row in rows]
+
+
 def verified_entries(database: Database) -> list[dict[str, Any]]:
-    entries, previous = [], ""
+    entries = []
+    previous = ""
     for expected, (number, entry, digest) in enumerate(database.query("SELECT * FROM audit ORDER BY number"), 1):
         if number != expected or digest != _chained(previous, number, entry):
             raise InputError(f"the audit log was altered at entry {expected}")

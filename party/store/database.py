@@ -1,4 +1,8 @@
-"""The site's SQLite database, which the daemon and the operator's commands use at the same time."""
+"""The site's SQLite database, which the daemon and the operator's commands use at the same time.
+
+It keeps a rollback journal and no write-ahead log, so that `site.db` is whole between any two transactions, and
+works in a network folder.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -7,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from comine.errors import InputError
-from party.store.migrations import MIGRATIONS
+from party.store.migrations import MIGRATIONS, RESULTS_TABLE
 
 SCHEMA_VERSION = 2
 
 _SCHEMA = f"""
-PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE datasets (
     name TEXT NOT NULL, version INTEGER NOT NULL, digest TEXT NOT NULL, schema BLOB NOT NULL,
@@ -26,6 +29,7 @@ CREATE TABLE studies (
 );
 CREATE INDEX studies_by_time ON studies (analyst, submitted);
 CREATE INDEX studies_by_state ON studies (state);
+{RESULTS_TABLE};
 CREATE TABLE ledger (
     analyst TEXT NOT NULL, id TEXT NOT NULL, population TEXT NOT NULL, dataset TEXT NOT NULL, epsilon TEXT NOT NULL,
     delta TEXT NOT NULL, unit TEXT NOT NULL DEFAULT 'record', PRIMARY KEY (analyst, id)
@@ -43,10 +47,20 @@ class Database:
             raise InputError(
                 f"{path} is missing; restore it from a backup, since it holds the ledger and the audit log"
             )
-        # SQLite folds its journal back in whenever the last connection closes, so one stays open.
-        self._anchor = self._connect()
-        if _version(self._anchor) != SCHEMA_VERSION:
-            self._migrate()
+        with closing(self._connect()) as connection:
+            if _version(connection) == SCHEMA_VERSION:
+                return
+            self._fold_in_log(connection)
+        self._migrate()
+
+    def _fold_in_log(self, connection: sqlite3.Connection) -> None:
+        """Format 1 kept a write-ahead log. SQLite gives that up only while no other process has the file open."""
+        try:
+            connection.execute("PRAGMA journal_mode = DELETE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise InputError(f"{self._path} is in use by an earlier release; stop its daemon first") from error
 
     def _migrate(self) -> None:
         with self.transaction() as transaction:
@@ -66,7 +80,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
-        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut could undo the last commit
         return connection
 
     def query(self, statement: str, *values: Any) -> list[sqlite3.Row]:

@@ -8,6 +8,12 @@ from pathlib import Path
 from comine.study.codec import decode_schema
 from comine.v1 import study_pb2
 
+# The files of each study's result. A study that is done and has none was pruned.
+RESULTS_TABLE = """
+CREATE TABLE results (
+    analyst TEXT NOT NULL, id TEXT NOT NULL, part TEXT NOT NULL, digest TEXT, PRIMARY KEY (analyst, id, part)
+)"""
+
 
 def _to_format_2(transaction: sqlite3.Connection, home: Path) -> None:
     transaction.execute("ALTER TABLE ledger ADD COLUMN unit TEXT NOT NULL DEFAULT 'record'")
@@ -21,6 +27,30 @@ def _to_format_2(transaction: sqlite3.Connection, home: Path) -> None:
     for (digest,) in transaction.execute("SELECT DISTINCT digest FROM datasets WHERE current").fetchall():
         unstated = json.dumps(_unstated_in(home / "data" / f"{digest}.npz"))
         transaction.execute("UPDATE datasets SET unstated = ? WHERE digest = ?", (unstated, digest))
+
+    transaction.execute(RESULTS_TABLE)
+    _list_results(transaction)
+
+
+def _list_results(transaction: sqlite3.Connection) -> None:
+    """Format 1 has the digest of `shared` in the audit log, and none of `own`, which every exact study wrote."""
+    digests: dict[str, list[str | None]] = {}
+    for (text,) in transaction.execute("SELECT entry FROM audit").fetchall():
+        entry = json.loads(text)
+        if entry["event"] == "study finished":
+            digests.setdefault(entry["study"], []).append(entry["for_analyst"])
+    done = transaction.execute("SELECT analyst, id, body FROM studies WHERE state = ?", (study_pb2.STATE_DONE,))
+    for analyst, study_id, body in done.fetchall():
+        mode = study_pb2.Study.FromString(body).options.mode
+        noted = digests.get(study_id, [])
+        parts = []
+        if mode != study_pb2.MODE_VERIFY:
+            parts.append(("shared", noted[0] if len(noted) == 1 else None))  # two analysts may have used one id
+        if mode != study_pb2.MODE_RELEASE:
+            parts.append(("own", None))
+        transaction.executemany(
+            "INSERT INTO results VALUES (?, ?, ?, ?)", [(analyst, study_id, *each) for each in parts]
+        )
 
 
 def _unstated_in(snapshot: Path) -> list[str]:

@@ -1,7 +1,6 @@
 """A site's folder."""
 
 import ipaddress
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,8 @@ from comine.transport.keyring import Keyring
 from party.store import audit
 from party.store.config import Config, create_config, read_config
 from party.store.database import Database
+
+_EVERY_INTERFACE = ("0.0.0.0", "[::]")
 
 
 class Site:
@@ -23,11 +24,12 @@ class Site:
     @staticmethod
     def create(home: Path, name: str, address: str, listen: str | None) -> "Site":
         host, port = split_address(address)
-        local = host == "localhost"
-        with suppress(ValueError):
-            local = ipaddress.ip_address(host.strip("[]")).is_loopback
-        listen = listen or (address if local else f"[::]:{port}")
-        split_address(listen)
+        if listen:
+            split_address(listen)
+        elif _is_loopback(host):
+            listen = address
+        else:
+            listen = f"[::]:{port}"
         if (home / "site.db").exists() or (home / "site.toml").exists():
             raise InputError(f"{home} already holds a site; give another --home")
         Keyring.create(home, "site", name, address)
@@ -48,7 +50,9 @@ class Site:
     def local_address(self) -> str:
         """Where this machine reaches the daemon."""
         host, port = split_address(self.config.listen)
-        return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"
+        if host in _EVERY_INTERFACE:
+            host = "127.0.0.1"
+        return f"{host}:{port}"
 
     def note(self, event: str, **facts: Any) -> None:
         """Put an act of the operator in the audit log."""
@@ -58,3 +62,10 @@ class Site:
     def name_of(self, fingerprint: str) -> str:
         names = {card.fingerprint: card.name for card in [self.keyring.card, *self.keyring.pins()]}
         return names.get(fingerprint, fingerprint[:16])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"

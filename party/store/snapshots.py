@@ -18,15 +18,15 @@ import numpy as np
 from comine import limits
 from comine.base.ragged import Ragged
 from comine.cluster.records import ClusterRecords
-from comine.errors import InputError, StudyError
+from comine.errors import InputError
 from comine.mining.interfaces import Records
 from comine.readers.source import Notes
 from comine.readers.table import excerpt
 from comine.study.definition import NAME
 from comine.study.kinds import KINDS
 from comine.study.options import Options
-from comine.v1.study_pb2 import Failure
 from party.store import datasets
+from party.store.damage import DamagedError
 from party.store.site import Site
 
 SNAPSHOT_FORMAT = 2  # format 1 lacks only fields that have defaults
@@ -76,13 +76,14 @@ def _write(file: IO[bytes], records: Any, notes: Notes) -> None:
 
 
 def load(dataset: datasets.Dataset) -> tuple[Records, Notes]:
-    """Raises StudyError unless the file is the one that was added."""
+    """Raises DamagedError unless the file is the one that was added."""
+    remedy = f"restore the file from a backup, or read the data again with `comine-party add {dataset.name} FILE`"
     try:
         content = dataset.path.read_bytes()
     except FileNotFoundError as error:
-        raise StudyError(Failure.FAILURE_DATA_CHANGED, "the snapshot is missing") from error
+        raise DamagedError(dataset.path, "is missing", remedy) from error
     if hashlib.sha256(content).hexdigest() != dataset.digest:
-        raise StudyError(Failure.FAILURE_DATA_CHANGED, "the snapshot does not match its digest")
+        raise DamagedError(dataset.path, "does not match its digest", remedy)
     arrays = dict(np.load(io.BytesIO(content)))
     about = json.loads(arrays.pop("about").tobytes())
     if about["format"] > SNAPSHOT_FORMAT:

@@ -1,12 +1,19 @@
-"""The register of studies. Every change of state is one transaction, with its audit entry."""
+"""The register of studies. Every change of state is one transaction, with its audit entry.
+
+    waiting ⇄ accepted → running → (stored) → done          and from any but the last → failed
+
+A study is *stored* once its result is on this site's disk. It still counts as running, but it can no longer be
+cancelled, since the peer may already have finished.
+"""
 
 import hashlib
 import sqlite3
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
 
 from comine.errors import InputError
 from comine.study.codec import decode_study, encode_study, word
@@ -15,13 +22,15 @@ from comine.v1 import study_pb2
 from comine.v1.site_pb2 import Stats
 from comine.v1.study_pb2 import Failure, State
 from party.store import audit
+from party.store.damage import DamagedError
 from party.store.datasets import Dataset
 from party.store.site import Site
 
 PENDING = (State.STATE_WAITING, State.STATE_ACCEPTED)
 LIVE = (*PENDING, State.STATE_RUNNING)
 
-_COLUMNS = "analyst, id, dataset, version, peer, state, failure, approval, stats, submitted"
+_STORED = "EXISTS (SELECT 1 FROM results WHERE (results.analyst, results.id) = (studies.analyst, studies.id))"
+_COLUMNS = f"analyst, id, dataset, version, peer, state, failure, approval, stats, submitted, {_STORED}"
 
 
 class Key(NamedTuple):
@@ -43,31 +52,11 @@ class Entry:
     approval: str | None
     stats: bytes
     submitted: float
+    stored: bool
 
     @property
     def key(self) -> Key:
         return Key(self.analyst, self.id)
-
-
-class ResultPaths(NamedTuple):
-    """The site's own result is the analyst's file, if there is one, followed by `own`."""
-
-    shared: Path
-    own: Path
-
-
-def result_paths(site: Site, key: Key) -> ResultPaths:
-    return ResultPaths(*(site.home / "results" / f"{key.analyst[:32]}-{key.id}.{part}" for part in ResultPaths._fields))
-
-
-def own_result(site: Site, key: Key) -> bytes:
-    return b"".join(path.read_bytes() for path in result_paths(site, key) if path.exists())
-
-
-def discard_results(site: Site, key: Key) -> None:
-    """Remove what a study that did not finish has left, drafts included."""
-    for path in (site.home / "results").glob(f"*{result_paths(site, key).own.stem}.*"):
-        path.unlink()
 
 
 def entries(site: Site, condition: str = "1", *values: Any) -> list[Entry]:
@@ -81,45 +70,58 @@ def entry(site: Site, key: Key) -> Entry | None:
 
 def body(site: Site, key: Key) -> Study:
     ((content,),) = site.database.query("SELECT body FROM studies WHERE analyst = ? AND id = ?", *key)
-    return decode_study(study_pb2.Study.FromString(content))
+    try:
+        return decode_study(study_pb2.Study.FromString(content))
+    except (DecodeError, InputError) as error:
+        symptom = f"holds study {key.id} in a form that cannot be read"
+        raise DamagedError(site.home / "site.db", symptom, "have the study submitted again") from error
 
 
 def find(site: Site, reference: str) -> Entry:
     """The study that an operator means by the start of its id, or by ANALYST:ID."""
     analyst, _, start = reference.rpartition(":")
     matches = entries(site, "substr(id, 1, ?) = ?", len(start), start.lower()) if start else []
-    matches = [match for match in matches if analyst in ("", site.name_of(match.analyst))]
-    if len(matches) != 1:
-        advice = "give more of the id, or ANALYST:ID" if matches else "`studies` lists them"
-        raise InputError(f"{len(matches) or 'no'} studies match {reference!r}; {advice}")
+    if analyst:
+        matches = [match for match in matches if site.name_of(match.analyst) == analyst]
+    if not matches:
+        raise InputError(f"no studies match {reference!r}; `studies` lists them")
+    if len(matches) > 1:
+        raise InputError(f"{len(matches)} studies match {reference!r}; give more of the id, or ANALYST:ID")
     return matches[0]
 
 
 def submitted_since(site: Site, analyst: str, moment: float) -> int:
-    return int(
-        site.database.query("SELECT count(*) FROM studies WHERE analyst = ? AND submitted > ?", analyst, moment)[0][0]
+    ((count,),) = site.database.query(
+        "SELECT count(*) FROM studies WHERE analyst = ? AND submitted > ?", analyst, moment
     )
+    return int(count)
 
 
 def sides(site: Site, study: Study) -> tuple[str, str]:
     """This site's data set, and the peer's fingerprint."""
-    own, peer = sorted(study.sites, key=lambda each: each.fingerprint != site.keyring.card.fingerprint)
+    own, peer = study.sites
+    if peer.fingerprint == site.keyring.card.fingerprint:
+        own, peer = peer, own
     return own.dataset, peer.fingerprint
 
 
-def insert(site: Site, study: Study, dataset: Dataset | None) -> None:
+def insert(site: Site, study: Study, dataset: Dataset | None) -> Entry:
+    key = Key(study.analyst, study.id)
     name, peer = sides(site, study)
-    values = (study.analyst, study.id, name, dataset and dataset.version, peer, State.STATE_WAITING, time.time())
+    version = dataset.version if dataset else None
     options = study.options.plain()
-    options |= {"catalog": f"{len(options['catalog'])} labels"} if "catalog" in options else {}
+    if "catalog" in options:
+        options["catalog"] = f"{len(options['catalog'])} labels"
+    facts = {"dataset": name, "version": version, "peer": site.name_of(peer), "options": options}
     with site.database.transaction() as transaction:
         transaction.execute(
             "INSERT INTO studies (analyst, id, dataset, version, peer, state, submitted, body)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (*values, encode_study(study).SerializeToString()),
+            (*key, name, version, peer, State.STATE_WAITING, time.time(), encode_study(study).SerializeToString()),
         )
-        facts = {"dataset": name, "version": values[3], "peer": site.name_of(peer), "options": options}
-        _record(site, transaction, Key(study.analyst, study.id), "submitted", digest=study.digest().hex(), **facts)
+        _record(site, transaction, key, "submitted", digest=study.digest().hex(), **facts)
+        row = transaction.execute(f"SELECT {_COLUMNS} FROM studies WHERE analyst = ? AND id = ?", key).fetchone()
+    return Entry(*row)
 
 
 def approval_of(study_digest: bytes, dataset: Dataset) -> str:
@@ -127,51 +129,93 @@ def approval_of(study_digest: bytes, dataset: Dataset) -> str:
     return hashlib.sha256(study_digest + f"{dataset.version} {dataset.digest}".encode()).hexdigest()
 
 
+# Each of the changes below is made only if the study stands where it may be. It returns whether it was made.
+
+
 def approve(site: Site, key: Key, approval: str) -> bool:
-    changes = {"state": State.STATE_ACCEPTED, "approval": approval}
-    return advance(site, key, PENDING, changes, "approved", by=audit.operator(), approval=approval)
+    with site.database.transaction() as transaction:
+        if not _update(transaction, key, PENDING, state=State.STATE_ACCEPTED, approval=approval):
+            return False
+        _record(site, transaction, key, "approved", by=audit.operator(), approval=approval)
+    return True
+
+
+def accept(site: Site, key: Key, approved_by: str) -> bool:
+    """A standing approval covers the study."""
+    with site.database.transaction() as transaction:
+        if not _update(transaction, key, (State.STATE_WAITING,), state=State.STATE_ACCEPTED):
+            return False
+        _record(site, transaction, key, "accepted", by=approved_by)
+    return True
+
+
+def put_back(site: Site, key: Key) -> bool:
+    """The standing approval that covered the study is gone."""
+    with site.database.transaction() as transaction:
+        if not _update(transaction, key, (State.STATE_ACCEPTED,), state=State.STATE_WAITING):
+            return False
+        _record(site, transaction, key, "waits again")
+    return True
 
 
 def start(site: Site, key: Key, approved_by: str | None, also: Callable[[sqlite3.Connection], None]) -> bool:
     """`also` runs in the same transaction, and can undo it by raising."""
-    changes = {"state": State.STATE_RUNNING, "started": time.time()}
     with site.database.transaction() as transaction:
-        if started := _advance(site, transaction, key, (State.STATE_ACCEPTED,), changes, "started", by=approved_by):
-            also(transaction)
-    return started
+        if not _update(transaction, key, (State.STATE_ACCEPTED,), state=State.STATE_RUNNING, started=time.time()):
+            return False
+        _record(site, transaction, key, "started", by=approved_by)
+        also(transaction)
+    return True
+
+
+def store(site: Site, key: Key, stats: Stats, digests: dict[str, str], to_peer: str) -> bool:
+    """Note the digest of each file of the result, by its part."""
+    with site.database.transaction() as transaction:
+        if not _update(transaction, key, (State.STATE_RUNNING,), stats=stats.SerializeToString()):
+            return False
+        transaction.executemany("INSERT INTO results VALUES (?, ?, ?, ?)", [(*key, *each) for each in digests.items()])
+        _record(site, transaction, key, "stored", to_peer=to_peer, for_analyst=digests.get("shared"))
+    return True
+
+
+def finish(site: Site, key: Key) -> bool:
+    """Both sites have stored their results."""
+    with site.database.transaction() as transaction:
+        if not _update(transaction, key, (State.STATE_RUNNING,), state=State.STATE_DONE):
+            return False
+        _record(site, transaction, key, "finished")
+    return True
 
 
 def fail(site: Site, key: Key, failure: Failure.ValueType, **facts: Any) -> bool:
-    changes = {"state": State.STATE_FAILED, "failure": failure}
-    return advance(site, key, LIVE, changes, "failed", failure=word(Failure.Name(failure)), **facts)
-
-
-def finish(site: Site, key: Key, stats: Stats, **facts: Any) -> bool:
-    changes = {"state": State.STATE_DONE, "stats": stats.SerializeToString()}
-    return advance(site, key, (State.STATE_RUNNING,), changes, "finished", **facts)
-
-
-def advance(site: Site, key: Key, states: tuple[int, ...], changes: dict[str, Any], event: str, **facts: Any) -> bool:
-    """Change a study if it is still in one of `states`. Returns whether it was."""
     with site.database.transaction() as transaction:
-        return _advance(site, transaction, key, states, changes, event, **facts)
+        return _fail(site, transaction, key, failure, facts)
 
 
-def _advance(
-    site: Site,
-    transaction: sqlite3.Connection,
-    key: Key,
-    states: tuple[int, ...],
-    changes: dict[str, Any],
-    event: str,
-    **facts: Any,
+def cancel(site: Site, key: Key, failure: Failure.ValueType, by: str) -> bool:
+    """Like `fail`, but too late for a study that is stored."""
+    with site.database.transaction() as transaction:
+        if transaction.execute("SELECT 1 FROM results WHERE analyst = ? AND id = ?", key).fetchone():
+            return False
+        return _fail(site, transaction, key, failure, {"by": by})
+
+
+def _fail(
+    site: Site, transaction: sqlite3.Connection, key: Key, failure: Failure.ValueType, facts: dict[str, Any]
 ) -> bool:
-    assignments, marks = ", ".join(f"{column} = ?" for column in changes), ", ".join("?" * len(states))
+    if not _update(transaction, key, LIVE, state=State.STATE_FAILED, failure=failure, stats=b""):
+        return False
+    transaction.execute("DELETE FROM results WHERE analyst = ? AND id = ?", key)
+    _record(site, transaction, key, "failed", failure=word(Failure.Name(failure)), **facts)
+    return True
+
+
+def _update(transaction: sqlite3.Connection, key: Key, states: tuple[int, ...], **columns: Any) -> bool:
+    """Set some columns of a study, if it is in one of `states`."""
+    assignments = ", ".join(f"{column} = ?" for column in columns)
+    marks = ", ".join("?" for _ in states)
     statement = f"UPDATE studies SET {assignments} WHERE analyst = ? AND id = ? AND state IN ({marks})"
-    changed = transaction.execute(statement, (*changes.values(), *key, *states)).rowcount == 1
-    if changed:
-        _record(site, transaction, key, event, **facts)
-    return changed
+    return transaction.execute(statement, (*columns.values(), *key, *states)).rowcount == 1
 
 
 def _record(site: Site, transaction: sqlite3.Connection, key: Key, event: str, **facts: Any) -> None:

@@ -6,13 +6,14 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import grpc
+import oracles
 import pytest
-from deployment import QUESTION, SITES, eventually
+from deployment import EXPECTED, QUESTION, SITES, eventually
 
 from comine.errors import ComineError, SiteError, StudyError
 from comine.study.codec import encode_study
@@ -48,13 +49,13 @@ def test_a_worker_killed_in_a_study(live):
 
 
 def test_a_charge_survives_a_kill_and_the_release_never_reruns(live):
-    for each in live.processes("south")[1:]:
-        each.suspend()
-    study_id = live.running(mode="release", list_size=None, epsilon="0.25")
-    live.stop("north", signal.SIGKILL)
+    with ExitStack() as south_cannot_start:
+        with live.frozen_workers("south"):
+            study_id = live.client.submit(SITES, min_support="0.5", epsilon="0.25")
+            south_cannot_start.enter_context(live.locked_database("south"))
+        eventually(lambda: live.states(study_id)[0] == "running")
+        live.stop("north", signal.SIGKILL)
     live.start("north")
-    for each in live.processes("south")[1:]:
-        each.resume()
     assert live.json("north", "budget")[0]["epsilon_spent"] == 0.25
     with tls.dial(live.client.keyring, live.client.keyring.named("north")) as channel:
         assert (
@@ -88,16 +89,69 @@ def test_a_disk_that_takes_no_more(live, whole_site):
     live.check_works()
 
 
-def test_a_silent_peer(live):
-    study_id, started = live.running(), time.monotonic()
+def test_a_silent_peer_ends_the_running_studies_and_not_the_queued(live):
+    study_id, _ = live.running(), live.running()
+    queued = live.client.submit(SITES, reveal="counts", **QUESTION)
+    started = time.monotonic()
     live.daemons["south"].send_signal(signal.SIGSTOP)
     try:
         with pytest.raises(ComineError, match=r"link to it was lost|no answer|silent"):
             live.client.fetch(study_id)
         eventually(lambda: live.logged("north", "study failed", study_id), 60 - (time.monotonic() - started))
+        time.sleep(max(started + 41 - time.monotonic(), 0))
     finally:
         live.daemons["south"].send_signal(signal.SIGCONT)
+    assert oracles.answer_of(live.client.fetch(queued)) == EXPECTED
+
+
+def test_a_frozen_worker(live):
+    with live.changed("north", "min_count = 10", "max_frozen_seconds = 3"):
+        study_id = live.running()
+        with live.frozen_workers("north"), pytest.raises(StudyError, match=r"north: .*stopped responding"):
+            live.client.fetch(study_id)
+    assert live.ended(study_id) == ["failed"] * 2
     live.check_works()
+
+
+@contextmanager
+def only_the_south_has_recorded_its_result(live):
+    """Both workers have written their files, and the north's daemon waits for its database."""
+    live.check_works()
+    with ExitStack() as stack:
+        with live.frozen_workers("south"):
+            study_id = live.client.submit(SITES, reveal="counts", **QUESTION)
+            eventually(lambda: live.states(study_id)[0] == "running")
+            stack.enter_context(live.locked_database("north"))
+        eventually(lambda: len(live.result_files("north", study_id)) == 2)
+        eventually(lambda: any("for_analyst" in entry for entry in live.audited("south", study_id)))
+        yield study_id
+
+
+def test_a_study_stopped_just_before_its_result_is_recorded_fails_at_both_sites(live):
+    with only_the_south_has_recorded_its_result(live) as study_id:
+        live.daemons["north"].send_signal(signal.SIGSTOP)
+    try:
+        live.command("north", "reject", study_id)
+    finally:
+        live.daemons["north"].send_signal(signal.SIGCONT)
+    assert live.ended(study_id) == ["failed"] * 2
+    eventually(lambda: not live.result_files("north", study_id) and not live.result_files("south", study_id))
+
+
+def test_a_study_stopped_just_after_its_result_is_recorded_is_done_at_both_sites(live):
+    with only_the_south_has_recorded_its_result(live) as study_id:
+        assert "too late" in live.command("south", "reject", study_id, status=2).stderr
+    assert oracles.answer_of(live.client.fetch(study_id)) == EXPECTED
+
+
+@pytest.mark.parametrize(("victim", "state"), [("south", "done"), ("north", "failed")])
+def test_both_sites_end_alike_after_a_kill_at_the_last_moment(live, victim, state):
+    with only_the_south_has_recorded_its_result(live) as study_id:
+        live.stop(victim, signal.SIGKILL)
+    live.start(victim)
+    assert live.ended(study_id) == [state] * 2
+    if state == "done":
+        assert oracles.answer_of(live.client.fetch(study_id)) == EXPECTED
 
 
 MEGABYTE = bytes(2**20)

@@ -174,15 +174,6 @@ def test_data_changed_after_approval(live):
         assert "changed" in live.command("analyst", "fetch", study_id, status=3).stderr
 
 
-def test_a_snapshot_altered_on_disk(live):
-    (snapshot,) = (live.folder / "north/data").iterdir()
-    original = snapshot.read_bytes()
-    snapshot.write_bytes(original.replace(b"secret-a", b"secret-z"))
-    with pytest.raises(StudyError, match=r"north: .*changed"):
-        live.client.run(SITES, **QUESTION)
-    snapshot.write_bytes(original)
-
-
 @pytest.mark.parametrize(
     ("line", "options", "message"),
     [

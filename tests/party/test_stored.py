@@ -13,7 +13,7 @@ from deployment import baskets_of
 import comine
 from comine.results.codec import decode_findings
 from comine.results.result import Result
-from party.store import audit, datasets, ledger, snapshots, studies
+from party.store import audit, datasets, ledger, results, snapshots, studies
 from party.store.site import Site
 
 
@@ -34,7 +34,7 @@ def test_a_stored_site_opens(tmp_path, sample):
 
     own = oracles.itemset_counts(baskets_of("north"))
     discovered, verified, released = (
-        Result(studies.body(site, entry.key).options, decode_findings(studies.own_result(site, entry.key)))
+        Result(studies.body(site, entry.key).options, decode_findings(results.for_site(site, entry.key)))
         for entry in studies.entries(site)
     )
     assert all(each.count == own[each.items] for each in [*discovered.patterns, *verified.patterns])

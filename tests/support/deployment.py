@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from random import Random
 
 import oracles
@@ -13,6 +14,8 @@ import psutil
 
 from coordinator.client import Client
 from coordinator.sandbox import sites as sandbox
+from party.store import audit
+from party.store.site import Site
 
 SITES = ["north:data", "south:data"]
 QUESTION = {"min_support": "0.2", "min_confidence": "0.6"}
@@ -43,7 +46,7 @@ class Deployment:
         for site in self.addresses:
             (folder / f"{site}.dat").write_text("".join(" ".join(row) + "\n" for row in baskets_of(site)))
         plans = [
-            sandbox.Plan(site, folder / site, address, {"data": [str(folder / f"{site}.dat")]})
+            sandbox.Plan(site, folder / site, address, {"data": sandbox.Data(folder / f"{site}.dat")})
             for site, address in self.addresses.items()
         ]
         sandbox.set_up(plans, folder / "analyst")
@@ -68,6 +71,28 @@ class Deployment:
         daemon = psutil.Process(self.daemons[site].pid)
         return [daemon, *(child for child in daemon.children() if "spawn_main" in " ".join(child.cmdline()))]
 
+    @contextmanager
+    def frozen_workers(self, site):
+        workers = self.processes(site)[1:]
+        for worker in workers:
+            worker.suspend()
+        try:
+            yield workers
+        finally:
+            for worker in workers:
+                with suppress(psutil.NoSuchProcess):
+                    worker.resume()
+
+    @contextmanager
+    def locked_database(self, site):
+        """The daemon can read, and waits at its next write."""
+        with closing(sqlite3.connect(self.folder / site / "site.db", timeout=30, isolation_level=None)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield
+
+    def result_files(self, site, study_id):
+        return {path.suffix: path for path in (self.folder / site / "results").glob(f"[!.]*{study_id}.*")}
+
     def command(self, role, *arguments, status=0, stdin=""):
         program = "party" if (self.folder / role / "site.toml").exists() or "--address" in arguments else "coordinator"
         command = [sys.executable, "-m", program, "--home", self.folder / role, *arguments]
@@ -84,8 +109,17 @@ class Deployment:
     def logged(self, site, event, text=""):
         return [line for line in self.log(site) if line["event"] == event and text in json.dumps(line)]
 
+    def audited(self, site, study_id):
+        entries = audit.verified_entries(Site(self.folder / site).database)
+        return [entry for entry in entries if entry.get("study") == study_id]
+
     def states(self, study_id):
         return [row["state"] for row in self.client.status(study_id)]
+
+    def ended(self, study_id):
+        """The states at both sites, once the study has ended at both."""
+        eventually(lambda: set(self.states(study_id)) <= {"done", "failed"})
+        return self.states(study_id)
 
     def running(self, **options):
         study_id = self.client.submit(SITES, **LONG | options)

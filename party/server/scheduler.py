@@ -1,0 +1,152 @@
+"""The one thread that moves all the live studies on. It sleeps until something changes."""
+
+import logging
+import time
+from collections import defaultdict
+from threading import Event, Thread
+
+from comine.v1.study_pb2 import State
+from party.server.changes import Changes
+from party.server.failures import classify
+from party.server.liaison import Route
+from party.server.lifecycle import Run
+from party.server.logs import log
+from party.server.peer import Peer
+from party.server.rendezvous import Rendezvous
+from party.server.supervisor import Supervisor
+from party.server.turns import Ticket, Turns, take_turns
+from party.store.site import Site
+from party.store.studies import Key
+
+# The operator's commands cannot wake the daemon, so it looks for their traces this often.
+_LOOK_SECONDS = 0.4
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 1
+_OVERDUE_SECONDS = 10
+_STOP_SECONDS = 3
+
+
+class Scheduler:
+    def __init__(self, site: Site, supervisor: Supervisor) -> None:
+        self.runs: dict[Key, Run] = {}
+        self.rendezvous = Rendezvous(supervisor, self._may_start, self.wake)
+        self._site = site
+        self._supervisor = supervisor
+        self._changes = Changes(site)
+        self._peers: dict[str, Peer] = {}
+        self._turn_since: dict[Key, float] = {}
+        self._calling: set[Key] = set()
+        self._woken = Event()
+        self._stopping = False
+        self._troubles: list[str] = []
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def peer(self, fingerprint: str) -> Peer:
+        if fingerprint not in self._peers:
+            self._peers.setdefault(fingerprint, Peer(self._site, fingerprint, self.wake))  # another thread may be first
+        return self._peers[fingerprint]
+
+    def start(self) -> None:
+        self._step()  # the first agenda that a peer gets must be whole
+        Thread(target=self._loop, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        runs = list(self.runs.values())
+        for run in runs:
+            run.stop()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for run in runs:
+            run.claim.acquire(timeout=max(deadline - time.monotonic(), 0))
+        for peer in list(self._peers.values()):
+            peer.liaison.keep_calling(None)
+
+    def _loop(self) -> None:
+        while True:
+            self._woken.wait(_LOOK_SECONDS)
+            self._woken.clear()
+            if self._stopping:
+                return
+            self._step()
+
+    def _step(self) -> None:
+        """A part that fails, as on a full disk, holds up no other, and is tried again at the next step."""
+        troubles = []
+        for part in (self._review, self._follow_peers, self._give_turns, self._supervisor.tend):
+            try:
+                part()
+            except Exception as error:
+                troubles.append(classify(error).detail)
+        if troubles and troubles != self._troubles:
+            log("studies are held up", logging.ERROR, detail=troubles[0])
+        self._troubles = troubles
+
+    def _review(self) -> None:
+        with self._changes.since_last_time() as concerns:
+            for run in list(self.runs.values()):
+                if concerns(run.key):
+                    run.review()
+
+    def _follow_peers(self) -> None:
+        """A study that has ended is dropped only once its peer's agenda has taken note."""
+        runs = list(self.runs.values())
+        runs_with: dict[str, list[Run]] = defaultdict(list)
+        for run in runs:
+            runs_with[run.peer].append(run)
+        busy = self._free_workers() <= 0
+        for fingerprint in {*runs_with, *self._peers}:
+            self.peer(fingerprint).confer(runs_with[fingerprint], busy)
+        for run in runs:
+            if run.tidy_up():
+                del self.runs[run.key]
+
+    def _give_turns(self) -> None:
+        turns = self._turns()
+        now = time.monotonic()
+        self._turn_since = {key: self._turn_since.get(key, now) for key in turns.starting}
+        for run in list(self.runs.values()):
+            run.place_at(turns.positions.get(run.key, 0))
+            if self._route_to_call(run) and run.key not in self._calling:
+                self._calling.add(run.key)
+                Thread(target=self._keep_calling, args=(run,), daemon=True).start()
+
+    def _route_to_call(self, run: Run) -> Route | None:
+        if self._stopping or not run.queued or run.key not in self._turn_since:
+            return None
+        return self.peer(run.peer).liaison.route
+
+    def _keep_calling(self, run: Run) -> None:
+        """The peer may see a moment later that the study's turn has come."""
+        pause = _FIRST_PAUSE
+        try:
+            while route := self._route_to_call(run):
+                self.rendezvous.call(run, route)
+                time.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+        finally:
+            self._calling.discard(run.key)
+
+    def _may_start(self, run: Run) -> bool:
+        return not self._stopping and run.key in self._turns(offered=run).starting
+
+    def _turns(self, offered: Run | None = None) -> Turns:
+        """The peer is ready for the study that is `offered` on a stream, whatever its last agenda said."""
+        tickets = []
+        now = time.monotonic()
+        for run in list(self.runs.values()):
+            if not run.queued:
+                continue
+            heard = self.peer(run.peer).liaison.heard
+            theirs = heard.items.get(run.key) if heard else None
+            arrived = max(run.arrived, theirs.arrived if theirs else 0)
+            overdue = now > self._turn_since.get(run.key, now) + _OVERDUE_SECONDS
+            if run is offered:
+                tickets.append(Ticket(arrived, run.key, False, overdue))
+            elif heard and theirs and theirs.state == State.STATE_ACCEPTED:
+                tickets.append(Ticket(arrived, run.key, heard.busy, overdue))
+        return take_turns(tickets, self._free_workers())
+
+    def _free_workers(self) -> int:
+        return self._supervisor.size - sum(run.executing for run in list(self.runs.values()))
