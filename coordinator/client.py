@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from comine.base.files import write_whole
+from comine.base.progress import Progress, Report
 from comine.errors import ComineError, InputError, StudyError
 from comine.readers.catalog import with_catalog_read
 from comine.results.combining import combine
@@ -19,13 +21,16 @@ from comine.study.codec import decode_schema, decode_study, encode_study, word
 from comine.study.definition import Participant, Study
 from comine.study.modes import mode_of
 from comine.study.options import Options
+from comine.study.wording import question
 from comine.transport.identity import Card
 from comine.transport.keyring import Keyring
 from comine.v1 import study_pb2
 from comine.v1.site_pb2 import Status
 from comine.v1.study_pb2 import Failure, State
 from coordinator.remote import RemoteSite
-from coordinator.watching import Progress, await_end, raise_own_failure
+from coordinator.watching import await_end, progress_at, raise_own_failure
+
+TakesText = Callable[[str], None]
 
 
 class Client:
@@ -47,19 +52,21 @@ class Client:
         self,
         sites: Sequence[str],
         *,
-        progress: Progress | None = None,
-        submitted: Progress | None = None,
+        progress: TakesText | None = None,
+        report: Report | None = None,
+        submitted: TakesText | None = None,
         **options: Any,
     ) -> Result:
         """Submit a study, wait for it and for its approval, and return its result.
 
-        `submitted` is called with the study's id, and `progress` with lines of text.
+        `submitted` is called with the study's id, and `progress` with lines of text. `report` gets the same as
+        tuples of a phase, how much of it is done, and its total if there is one.
         """
         started = time.perf_counter()
         study_id = self.submit(sites, **options)
         if submitted:
             submitted(study_id)
-        result = self.fetch(study_id, wait=True, progress=progress)
+        result = self.fetch(study_id, wait=True, progress=progress, report=report)
         if result.stats:
             result.stats["seconds"] = time.perf_counter() - started
         return result
@@ -74,12 +81,12 @@ class Client:
 
     def submit(self, sites: Sequence[str], **options: Any) -> str:
         """Propose a study of two `SITE:DATASET`s. Returns its id."""
-        question = Options.of_two_sites(**with_catalog_read(options))
+        asked = Options.of_two_sites(**with_catalog_read(options))
         names = [site.partition(":") for site in sites]
         if len(names) != 2 or not all(dataset for _, _, dataset in names):
             raise InputError("give --site SITE:DATASET twice, once for each site")
         with self._connected([self.keyring.named(name, "site") for name, _, _ in names]) as remotes:
-            study = self._propose(remotes, [dataset for _, _, dataset in names], question)
+            study = self._propose(remotes, [dataset for _, _, dataset in names], asked)
             self._folder.mkdir(0o700, exist_ok=True)
             write_whole(self._folder / study.id, encode_study(study).SerializeToString())
             try:
@@ -121,6 +128,21 @@ class Client:
             raise InputError(f"{len(paths) or 'no'} studies match {study_id!r}; `comine status` lists them")
         return decode_study(study_pb2.Study.FromString(paths[0].read_bytes()))
 
+    def summary(self, study: Study) -> dict[str, Any]:
+        """What tells a study from the others in this folder."""
+        names = {card.fingerprint: card.name for card in self.keyring.pins()}
+        submitted = datetime.fromtimestamp((self._folder / study.id).stat().st_mtime, UTC)
+        return {
+            "id": study.id,
+            "submitted": f"{submitted:%Y-%m-%d %H:%M}",
+            "title": study.options.title,
+            "datasets": tuple(
+                f"{names.get(site.fingerprint, site.fingerprint[:16])}:{site.dataset}" for site in study.sites
+            ),
+            "mode": study.options.mode,
+            "question": question(study.options, study.schema.kind),
+        }
+
     def status(self, study_id: str) -> list[dict[str, Any]]:
         """How a study stands at each site."""
         return self._at_each_site(study_id, RemoteSite.status)
@@ -135,17 +157,26 @@ class Client:
                 try:
                     status = call(remote, study.id)
                     state = word(State.Name(status.state))
-                    detail = str(StudyError(status.failure)) if status.failure else status.progress
+                    detail = str(StudyError(status.failure) if status.failure else progress_at(status))
                 except ComineError as error:
                     state, detail = "unknown", str(error)
                 rows.append({"id": study.id, "site": remote.card.name, "state": state, "detail": detail})
         return rows
 
-    def fetch(self, study_id: str, *, wait: bool = False, progress: Progress | None = None) -> Result:
+    def fetch(
+        self, study_id: str, *, wait: bool = False, progress: TakesText | None = None, report: Report | None = None
+    ) -> Result:
         """The result, once the study has run. Raises PendingError while it awaits approval, unless `wait`."""
+
+        def tell(latest: Progress) -> None:
+            if progress:
+                progress(str(latest))
+            if report:
+                report(latest)
+
         study = self.study(study_id)
         with self._connected(self._cards(study)) as remotes:
-            statuses = await_end(remotes, study.id, wait, progress or (lambda _: None))
+            statuses = await_end(remotes, study.id, wait, tell)
             with ThreadPoolExecutor(2) as pool:
                 halves = list(pool.map(lambda remote: remote.fetch(study.id), remotes))
         sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]

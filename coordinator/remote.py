@@ -71,10 +71,12 @@ class RemoteSite:
             return self._stub.Cancel(site_pb2.StudyId(id=study_id), timeout=_TIMEOUT)
 
     def fetch(self, study_id: str) -> bytes:
-        pieces, size = [], 0
+        pieces = []
+        size = 0
         with self._translated():
             for piece in self._stub.Fetch(site_pb2.StudyId(id=study_id)):
                 pieces.append(piece.data)
-                if (size := size + len(pieces[-1])) > _MAX_RESULT_BYTES:
+                size += len(piece.data)
+                if size > _MAX_RESULT_BYTES:
                     raise SiteError(f"{self.card.name}: the result is larger than a site may send")
         return b"".join(pieces)

@@ -1,22 +1,45 @@
 """Following a study at both sites until it ends."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from threading import Thread
 
+from comine.base.progress import Progress, Report
 from comine.errors import ComineError, PendingError, SiteError, StudyError
 from comine.v1.site_pb2 import Status
 from comine.v1.study_pb2 import Failure, State
+from coordinator.progress import AWAITING_APPROVAL
 from coordinator.remote import RemoteSite
 
-Progress = Callable[[str], None]
-
 _SILENCE_SECONDS = 40
+_APART_SECONDS = 30
 # Failures that may only echo one at the other site, whose own account is worth a short wait.
 _ECHOES = (Failure.FAILURE_PEER, Failure.FAILURE_LINK)
 _ECHO_SECONDS = 3
+
+
+@dataclass
+class _Watched:
+    """One site's latest word."""
+
+    remote: RemoteSite
+    status: Status = field(default_factory=Status)
+    heard_at: float = field(default_factory=time.monotonic)
+    changed_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def name(self) -> str:
+        return self.remote.card.name
+
+    def hear(self, status: Status) -> None:
+        self.heard_at = time.monotonic()
+        if status != self.status:
+            self.status = status
+            self.changed_at = self.heard_at
+
+
+_Updates = SimpleQueue[tuple[_Watched, Status | ComineError]]
 
 
 def raise_own_failure(remote: RemoteSite, status: Status) -> None:
@@ -24,44 +47,89 @@ def raise_own_failure(remote: RemoteSite, status: Status) -> None:
         raise StudyError(status.failure, site=remote.card.name)
 
 
-def await_end(remotes: list[RemoteSite], study_id: str, wait: bool, progress: Progress) -> list[Status]:
+def progress_at(status: Status) -> Progress:
+    """What one site is doing about a study. The phase is empty if it has nothing to tell."""
+    if status.peer_absent:
+        return Progress("out of touch with the other site")
+    if status.position:
+        return Progress(f"number {status.position} in the queue")
+    return Progress(status.progress, status.done, status.total or None)
+
+
+def await_end(remotes: list[RemoteSite], study_id: str, wait: bool, report: Report) -> list[Status]:
     """Returns once both sites are done. Raises the most telling failure."""
-    news: SimpleQueue[tuple[RemoteSite, Status | ComineError]] = SimpleQueue()
+    sites = [_Watched(remote) for remote in remotes]
+    updates: _Updates = SimpleQueue()
+    for site in sites:
+        Thread(target=_follow, args=(site, study_id, updates), daemon=True).start()
 
-    def follow(remote: RemoteSite) -> None:
-        try:
-            for status in remote.watch(study_id):
-                news.put((remote, status))
-        except ComineError as error:
-            news.put((remote, error))
+    reported = None
+    while True:
+        _take_update(updates)
+        if _in(sites, State.STATE_DONE) == sites:
+            return [site.status for site in sites]
+        _give_up_if_due(sites, study_id)
+        progress = _joint_progress(sites, study_id)
+        if not wait and _awaits_approval(sites):
+            raise PendingError(progress.phase)
+        if progress != reported:
+            report(progress)
+            reported = progress
 
-    for remote in remotes:
-        Thread(target=follow, args=(remote,), daemon=True).start()
-    statuses, heard = dict.fromkeys(remotes, Status()), dict.fromkeys(remotes, time.monotonic())
 
-    def sites_in(state: State.ValueType) -> list[RemoteSite]:
-        return [remote for remote, status in statuses.items() if status.state == state]
+def _follow(site: _Watched, study_id: str, updates: _Updates) -> None:
+    try:
+        for status in site.remote.watch(study_id):
+            updates.put((site, status))
+    except ComineError as error:
+        updates.put((site, error))
 
-    while len(sites_in(State.STATE_DONE)) < len(remotes):
-        with suppress(Empty):
-            remote, update = news.get(timeout=1)
-            if isinstance(update, ComineError):
-                raise update
-            raise_own_failure(remote, update)
-            statuses[remote], heard[remote] = update, time.monotonic()
-        failed, waiting = sites_in(State.STATE_FAILED), sites_in(State.STATE_WAITING)
-        for remote in set(remotes).difference(sites_in(State.STATE_DONE)):
-            silence = time.monotonic() - heard[remote]
-            if remote in failed and (silence > _ECHO_SECONDS or len(failed) == len(remotes)):
-                raise StudyError(statuses[remote].failure, site=remote.card.name)
-            if silence > _SILENCE_SECONDS:
-                raise SiteError(f"{remote.card.name} has fallen silent")
-        if waiting and not failed and not sites_in(State.STATE_UNSPECIFIED):
-            names = " and ".join(remote.card.name for remote in waiting)
-            line = f"waiting for approval at {names}: comine-party approve {study_id}"
-            if not wait:
-                raise PendingError(line)
-            progress(line)
-        else:
-            progress(statuses[remotes[0]].progress or "waiting for the sites")
-    return list(statuses.values())
+
+def _take_update(updates: _Updates) -> None:
+    try:
+        site, update = updates.get(timeout=1)
+    except Empty:
+        return
+    if isinstance(update, ComineError):
+        raise update
+    raise_own_failure(site.remote, update)
+    site.hear(update)
+
+
+def _give_up_if_due(sites: list[_Watched], study_id: str) -> None:
+    now = time.monotonic()
+    failed = _in(sites, State.STATE_FAILED)
+    for site in failed:
+        if failed == sites or now > site.changed_at + _ECHO_SECONDS:
+            raise StudyError(site.status.failure, site=site.name)
+    for site in sites:
+        if site.status.state != State.STATE_DONE and now > site.heard_at + _SILENCE_SECONDS:
+            raise SiteError(f"{site.name} has fallen silent")
+    apart = [site for site in sites if site.status.peer_absent and now > site.changed_at + _APART_SECONDS]
+    if apart and not _awaits_approval(sites):
+        raise SiteError(
+            f"{apart[0].name}: the other site cannot be reached; `comine-party check` at each site finds the cause. "
+            f"The study is kept, and goes on when the link is back: comine fetch {study_id}"
+        )
+
+
+def _awaits_approval(sites: list[_Watched]) -> bool:
+    undecided = not _in(sites, State.STATE_FAILED) and not _in(sites, State.STATE_UNSPECIFIED)
+    return undecided and bool(_in(sites, State.STATE_WAITING))
+
+
+def _joint_progress(sites: list[_Watched], study_id: str) -> Progress:
+    if _awaits_approval(sites):
+        names = " and ".join(site.name for site in _in(sites, State.STATE_WAITING))
+        return Progress(f"{AWAITING_APPROVAL} at {names}: comine-party approve {study_id}")
+    furthest_back = max(sites, key=lambda site: (site.status.peer_absent, site.status.position))
+    if furthest_back.status.peer_absent or furthest_back.status.position:
+        return Progress(f"{furthest_back.name}: {progress_at(furthest_back.status)}")
+    for site in sites:
+        if site.status.progress:
+            return progress_at(site.status)
+    return Progress("waiting for the sites")
+
+
+def _in(sites: list[_Watched], state: State.ValueType) -> list[_Watched]:
+    return [site for site in sites if site.status.state == state]

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from comine import console
-from comine.errors import SiteError
+from comine.errors import InputError, SiteError
 from comine.study.options import Options
 from coordinator.progress import showing_progress
 
@@ -71,9 +71,11 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
     """Propose a study to two sites, and wait for its result."""
     from coordinator.client import Client
 
-    client, question = Client(home), console.question_of(arguments)
+    client = Client(home)
+    question = console.question_of(arguments)
     console.check_filters(arguments, Options.of_two_sites(**question))
     if no_wait:
+        _check_nothing_is_for_the_result(arguments)
         study_id = client.submit(sites, **question)
         return console.answer(arguments["as_json"], {"id": study_id}, study_id)
     console.check_out(arguments)
@@ -83,9 +85,18 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
             f"Study {study_id} goes on if this command ends; see `comine fetch` and `comine cancel`.", aside=True
         )
 
-    with showing_progress() as progress:
-        result = client.run(sites, progress=progress, submitted=announce, **question)
+    with showing_progress() as on_progress:
+        result = client.run(sites, report=on_progress, submitted=announce, **question)
     console.deliver(result, arguments)
+
+
+def _check_nothing_is_for_the_result(arguments: dict[str, Any]) -> None:
+    """With --no-wait there is no result yet. A filter that was dropped would give another answer than was asked for."""
+    filters = [f"--{name.replace('_', '-')}" for name in ("contains", "consequent", "min_lift") if arguments[name]]
+    if filters:
+        raise InputError(f"--no-wait gets no result to filter; give {' and '.join(filters)} to `comine fetch` instead")
+    if arguments["out"] or arguments["data_format"] != "csv":
+        console.say("--no-wait writes no result; give --out and --format to `comine fetch`.", aside=True)
 
 
 @click.command()
@@ -98,8 +109,8 @@ def fetch(study_id: str, wait: bool, home: Path, **arguments: Any) -> None:
     from coordinator.client import Client
 
     console.check_out(arguments)
-    with showing_progress() as progress:
-        result = Client(home).fetch(study_id, wait=wait, progress=progress)
+    with showing_progress() as on_progress:
+        result = Client(home).fetch(study_id, wait=wait, report=on_progress)
     console.deliver(result, arguments)
 
 
@@ -125,14 +136,19 @@ def report(study_id: str, out: Path, home: Path, as_json: bool, **arguments: Any
 @console.json_option
 def status(study_id: str | None, home: Path, as_json: bool) -> None:
     """Ask both sites how a study stands, or list your studies."""
-    from comine.study.wording import question
     from coordinator.client import Client
 
     client = Client(home)
-    if study_id:
-        return console.answer_rows(as_json, client.status(study_id), "")
-    rows = [{"id": each.id, "question": question(each.options, each.schema.kind)} for each in client.studies()]
-    console.answer_rows(as_json, rows, "No studies.")
+    if not study_id:
+        return console.answer_rows(as_json, [client.summary(study) for study in client.studies()], "No studies.")
+    summary = client.summary(client.study(study_id))
+    rows = client.status(study_id)
+    if as_json:
+        return console.answer_rows(as_json, [row | summary for row in rows], "")
+    if summary["title"]:
+        console.say(summary["title"])
+    console.say(f"Submitted {summary['submitted']} UTC, on {' and '.join(summary['datasets'])}: {summary['question']}")
+    console.answer_rows(as_json, rows, "")
 
 
 @click.command()

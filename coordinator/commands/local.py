@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from comine import console
+from comine.base.progress import Progress
 from comine.errors import InputError, printable
 from comine.readers.options import ReadOptions
 from comine.study.modes import mode_of
@@ -36,13 +37,13 @@ def mine(file: Path, cluster: str | None, **arguments: Any) -> None:
     from comine import api
     from comine.base.kernel import interruptible
 
-    with showing_progress(f"reading {file.name}") as progress:
+    with showing_progress(f"reading {file.name}") as report:
         records, notes = api.load(file, reading, cluster)
         for line in notes.lines():
             console.say(printable(line), aside=True)
-        progress(f"mining {len(records):,} records")
+        report(Progress(f"mining {len(records):,} records"))
         started = time.perf_counter()
-        result = interruptible(lambda: api.answer(records, question, started, lambda step: progress(str(step))))
+        result = interruptible(lambda: api.answer(records, question, started, report))
     if not noisy:  # what is published says nothing exact about the file
         result.about["file"] = file.name
         result.about["skipped_records"] = notes.skipped
@@ -68,10 +69,10 @@ def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, floor: int, **ar
     from coordinator.sandbox.sites import Data, two_sites
 
     data = {"site-a": {"data": Data(file_a, reading_a, floor)}, "site-b": {"data": Data(file_b, reading_b, floor)}}
-    with showing_progress("starting two sites") as progress, two_sites(data) as sandbox:
+    with showing_progress("starting two sites") as report, two_sites(data) as sandbox:
         if mode_of(question).noisy:
             sandbox.check_releasable("data")
-        result = sandbox.client.run(sandbox.sites("data"), progress=progress, **options)
+        result = sandbox.client.run(sandbox.sites("data"), report=report, **options)
         own_results = sandbox.own_results(result) if result.stays_at_sites else {}
     if not own_results:
         return console.deliver(result, arguments)

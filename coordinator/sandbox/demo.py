@@ -69,8 +69,8 @@ def perform(client: Client, out: Path, own_results: Callable[[Result], dict[str,
     """`own_results` plays the operators, where this process can reach their folders."""
     for number, act in enumerate(_ACTS, 1):
         console.say(f"\n== {number}. {act.title} ==")
-        with showing_progress() as progress:
-            result = client.run([f"{site}:{act.dataset}" for site in SITES], progress=progress, **act.options)
+        with showing_progress() as report:
+            result = client.run([f"{site}:{act.dataset}" for site in SITES], report=report, **act.options)
         result.about["synthetic"] = True
         console.deliver(result, {"out": out / act.folder, "data_format": "csv", "as_json": False})
         for site, own in (own_results(result) if own_results and result.stays_at_sites else {}).items():
