@@ -17,11 +17,14 @@ from comine.readers.objects import read_object
 from comine.readers.options import ReadOptions
 from comine.readers.shards import read_all
 from comine.readers.source import Notes, Source
+from comine.results.filters import LABEL_FILTERS
 from comine.results.findings import Findings
 from comine.results.result import About, Result
 from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.wording import unstated_advice
+
+_FILTERS = (*LABEL_FILTERS, "min_lift", "best")
 
 
 def read(path: str | PathLike[str], *, cluster: str | None = None, **input_options: Any) -> Records:
@@ -53,11 +56,12 @@ def mine(data: Any, **options: Any) -> Result:
     """
     started = time.perf_counter()
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
+    filters = {name: options.pop(name) for name in _FILTERS if name in options}
     question = Options.of_one_site(**with_catalog_read(options))
     source = Source(Path("the data"), ReadOptions(**reading), unit="record")
     records = _with_unstated(read_object(source, data), source.notes)
     _remark(source.notes)
-    return answer(records, question, started)
+    return answer(records, question, started).filter(**filters)
 
 
 def answer(records: Records, question: Options, started: float, report: Report = silent) -> Result:

@@ -78,6 +78,7 @@ _FAILURES = {
     Failure.FAILURE_POLICY_PEERS: (3, "refused: the data set's policy does not list the other site in `peers`"),
     Failure.FAILURE_POLICY_MODES: (3, "refused: the data set's policy does not list this mode in `modes`"),
     Failure.FAILURE_POLICY_COUNTS: (3, "refused: the data set's policy has `counts = false`"),
+    Failure.FAILURE_POLICY_EXTRAS: (3, "refused: the data set's policy does not list all that this asks in `extras`"),
     Failure.FAILURE_BUDGET_UNIT: (
         3,
         "refused: the site's budget is kept for records and this release is for persons, or the reverse",

@@ -4,7 +4,7 @@ Heavy modules are imported inside functions, here and in both command lines, whi
 """
 
 from comine.console.cards import announce_card, renew_card, report_checks, trust_cards
-from comine.console.delivery import check_filters, check_out, deliver, filtered
+from comine.console.delivery import check_filters, check_out, deliver, filtered, filters_of
 from comine.console.options import (
     FLOOR,
     FOLDER,
@@ -15,6 +15,7 @@ from comine.console.options import (
     given,
     home_option,
     json_option,
+    narrowing_options,
     one_site_options,
     output_options,
     question_of,
@@ -40,11 +41,13 @@ __all__ = [
     "fail",
     "filter_options",
     "filtered",
+    "filters_of",
     "finish_option",
     "given",
     "home_option",
     "input_options",
     "json_option",
+    "narrowing_options",
     "one_site_options",
     "output_options",
     "program",

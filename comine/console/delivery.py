@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from comine.base.extras import need
+from comine.console.options import given
 from comine.console.terminal import say
 from comine.errors import InputError
 from comine.study.modes import mode_of
@@ -17,14 +18,23 @@ from comine.study.options import Options
 if TYPE_CHECKING:
     from comine.results.result import Result
 
+_FILTERS = ("contains", "antecedent", "consequent", "min_lift", "best")
+
+
+def filters_of(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The filters that were given beside a question, as JSON values."""
+    return {name: arguments[name] for name in _FILTERS if arguments.get(name)}
+
 
 def check_filters(arguments: dict[str, Any], question: Options) -> None:
     """Refuse before the work, rather than after it, filters that its result could not take."""
-    if (arguments["consequent"] or arguments["min_lift"]) and question.min_confidence is None:
-        raise InputError("--consequent and --min-lift need rules: give --min-confidence")
-    lacks_counts = mode_of(question).for_analyst == "shares" and question.reveal != "counts"
-    if arguments["min_lift"] and lacks_counts:
-        raise InputError("--min-lift needs --reveal counts")
+    if not (filters := filters_of(arguments)):
+        return
+    from comine.results.filters import Filters
+
+    Filters.checked(question, filters)
+    if arguments["best"] and mode_of(question).for_analyst == "shares" and question.reveal == "verdicts":
+        raise InputError("--best needs figures to rank by: give --reveal bands or counts")
 
 
 def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
@@ -44,8 +54,10 @@ def check_out(arguments: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
 
 
 def filtered(result: "Result", arguments: dict[str, Any]) -> "Result":
-    filters = {name: arguments[name] for name in ("contains", "consequent", "min_lift") if arguments.get(name)}
-    return result.filter(**filters) if filters and not result.stays_at_sites else result
+    """Thresholds among the arguments narrow the result, unless they are the study's own."""
+    from comine.results.filters import Filters
+
+    return result if result.stays_at_sites else result.filter(**given(arguments, Filters))
 
 
 def deliver(result: "Result", arguments: dict[str, Any]) -> None:

@@ -28,7 +28,7 @@ def option_group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]
     return apply
 
 
-def _study_flag(name: str) -> Callable[[Any], Any]:
+def _study_flag(name: str, help_text: str | None = None) -> Callable[[Any], Any]:
     declaration = DECLARATIONS[name]
     settings: dict[str, Any] = {}
     match declaration.type:
@@ -40,19 +40,29 @@ def _study_flag(name: str) -> Callable[[Any], Any]:
             settings["type"] = int
         case Labels():
             settings["type"] = PATH
-    return click.option(flag(name), metavar=declaration.metavar, help=declaration.help, **settings)
+    return click.option(flag(name), metavar=declaration.metavar, help=help_text or declaration.help, **settings)
 
 
-one_site_options = option_group(*(_study_flag(name) for name, each in DECLARATIONS.items() if not each.joint))
-two_site_options = option_group(*map(_study_flag, DECLARATIONS))
+# --min-lift stands among the filters, and is one wherever it is not part of the question.
+_QUESTION = [name for name in DECLARATIONS if name != "min_lift"]
+one_site_options = option_group(*(_study_flag(name) for name in _QUESTION if not DECLARATIONS[name].joint))
+two_site_options = option_group(*map(_study_flag, _QUESTION))
+narrowing_options = option_group(
+    _study_flag("min_support", "Keep what reaches this higher support."),
+    _study_flag("min_count", "Keep what reaches this higher count."),
+    _study_flag("min_confidence", "Keep the rules that reach this higher confidence."),
+    _study_flag("max_size", "Keep what has at most N items or edges."),
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 finish_option = click.option("--finish", is_flag=True, help="Start using the new certificate, once all trust it.")
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers read and count.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 filter_options = option_group(
     click.option("--contains", multiple=True, metavar="LABEL", help="Keep what has this label or column. May repeat."),
+    click.option("--antecedent", multiple=True, metavar="LABEL", help="Keep the rules that start from it. May repeat."),
     click.option("--consequent", multiple=True, metavar="LABEL", help="Keep the rules that conclude this. May repeat."),
-    click.option("--min-lift", type=click.FloatRange(0), metavar="X", help="Keep the rules with at least this lift."),
+    _study_flag("min_lift"),
+    click.option("--best", type=click.IntRange(1), metavar="N", help="Keep the N strongest rules and patterns."),
 )
 output_options = option_group(
     click.option("--out", type=FOLDER, help="The folder for the patterns, the rules, study.json and report.html."),
@@ -79,4 +89,8 @@ def question_of(arguments: dict[str, Any]) -> dict[str, Any]:
     """The fields of Options, with the catalog read from its file."""
     from comine.readers.catalog import with_catalog_read
 
-    return with_catalog_read(given(arguments, Options))
+    options = given(arguments, Options)
+    mode = Options.joint_mode(options) if "mode" in arguments else "mine"
+    if mode not in DECLARATIONS["min_lift"].only_in:
+        options.pop("min_lift", None)
+    return with_catalog_read(options)

@@ -3,7 +3,15 @@
 from fractions import Fraction
 from typing import Protocol, Self, TypeVar
 
+import numpy as np
+
+from comine.base.ragged import Array
 from comine.limits import COUNT_WIDTH
+
+# A margin of lift is in units of 2^-17 of a record, so that two sites' roundings come to at most 2^-16.
+_LIFT_UNIT_BITS = 17
+_OUT_OF_REACH = 1 << COUNT_WIDTH  # more records than the sites can have together
+LIFT_WIDTH = COUNT_WIDTH + _LIFT_UNIT_BITS + 2
 
 
 class _Linear(Protocol):
@@ -27,3 +35,21 @@ def confidence_margins(wholes: Counts, exceptions: Counts, confidence: Fraction)
 def confidence_width(confidence: Fraction) -> int:
     """The bits of a signed integer that holds one site's margin."""
     return COUNT_WIDTH + (confidence.denominator - 1).bit_length()
+
+
+def lift_margins(wholes: Array, antecedents: Array, consequents: Array, records: int, lift: Fraction) -> Array:
+    """wholes − lift × E, where E = antecedents × consequents / records is what chance gives at this site.
+
+    It is rounded against the rule. The product is too long for 64 bits, so it is divided step by step.
+    """
+    whole_expected, expected_rest = np.divmod(antecedents * consequents, records)
+    carried, rest_over_records = np.divmod(expected_rest * lift.numerator, records)
+    whole_needed, rest_over_denominator = np.divmod(whole_expected * lift.numerator + carried, lift.denominator)
+    rest = (rest_over_denominator << _LIFT_UNIT_BITS) + _divided_up(rest_over_records << _LIFT_UNIT_BITS, records)
+    needed = (np.minimum(whole_needed, _OUT_OF_REACH) << _LIFT_UNIT_BITS) + _divided_up(rest, lift.denominator)
+    margins: Array = (wholes << _LIFT_UNIT_BITS) - needed
+    return margins
+
+
+def _divided_up(numerators: Array, denominator: int) -> Array:
+    return -(-numerators // denominator)

@@ -38,7 +38,9 @@ class Selection(NamedTuple):
         space, patterns, counts = self.frequent
         table = space.spelled(patterns)
         counts = np.append(counts, len(records))
-        return Findings(records.kind, space.labels, table, self.kept, self.rules, counts, floors=floors)
+        return Findings(
+            records.kind, space.labels, table, self.kept, self.rules, counts, floors=floors, of_one_site=True
+        )
 
 
 def select(frequent: Frequent, options: Options, judge: Judge, report: Report = silent) -> Selection:

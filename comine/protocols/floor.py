@@ -84,6 +84,19 @@ class FlooredRecords:
         entered: Array = np.maximum(antecedents - wholes, self.small_group)
         return entered
 
+    def sides(self, wholes: Array, sides: Array) -> Array:
+        """The counts of rules' antecedents or consequents, as they enter a test against chance.
+
+        Few exceptions must not show here either: against a consequent that all but one record has, a lift of 1 is
+        reached by just those antecedents that this record lacks.
+        """
+        entered: Array = np.minimum(wholes + self.exceptions(wholes, sides), len(self))
+        return entered
+
+    def at_most(self, counts: Array) -> Array:
+        """The most that the true counts can be, for all that those which entered show."""
+        return np.where(counts > 0, counts, min(self.small_group, len(self)))
+
     def differences(self, larger: Array, smaller: Array) -> Array:
         """By how much the counts of larger patterns fall short of those of smaller ones, as that enters."""
         differences = smaller - larger

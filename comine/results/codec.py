@@ -1,5 +1,7 @@
 """Findings to and from their protobuf message. Whatever comes in is checked here."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,15 @@ from numpy.typing import DTypeLike
 
 from comine.base.ragged import Array, Ragged
 from comine.errors import SiteError
+from comine.results.bands import RULE_FIGURES, Banded
 from comine.results.findings import Findings
 from comine.results.forms import all_below
+from comine.results.statistics import Sums
 from comine.study.codec import decode_kind, encode_kind
 from comine.study.schema import Floors
 from comine.v1 import result_pb2
 
-FINDINGS_FORMAT = 2  # format 1 lacks only the floors
+FINDINGS_FORMAT = 2  # format 1 lacks only fields that came later
 _WIDTHS = (1, 2, 4, 8)
 _FULL_WIDTH = 8  # for figures whose size must not show in the length
 
@@ -54,12 +58,23 @@ def encode_findings(findings: Findings) -> bytes:
         cut_short=findings.cut_short,
         floors=findings.floors.sizes,
         floors_count_persons=findings.floors.unit == "person",
+        of_one_site=findings.of_one_site,
+        sums=_packed(findings.sums, _FULL_WIDTH),
+        bands=_encoded_bands(findings.bands),
     ).SerializeToString()
 
 
+def _encoded_bands(bands: Mapping[str, Banded]) -> result_pb2.Bands | None:
+    figures = [
+        result_pb2.Banded(figure=figure, lower_ends=banded.lower_ends.tolist(), numbers=banded.numbers.tobytes())
+        for figure, banded in bands.items()
+    ]
+    return result_pb2.Bands(figures=figures) if figures else None
+
+
 def encode_counts(counts: Array) -> bytes:
-    """Bytes that replace the counts of the encoded findings to which they are appended."""
-    return result_pb2.Findings(counts=_packed(counts, _FULL_WIDTH)).SerializeToString()
+    """Bytes that, appended to a site's findings for the analyst, put its own counts in the place of all shares."""
+    return result_pb2.Findings(counts=_packed(counts, _FULL_WIDTH), of_one_site=True).SerializeToString()
 
 
 def decode_findings(data: bytes) -> Findings:
@@ -75,7 +90,7 @@ def decode_findings(data: bytes) -> Findings:
 def _decoded(message: result_pb2.Findings) -> Findings:
     if not 1 <= message.format <= FINDINGS_FORMAT:
         raise SiteError(f"the result has format {message.format}, which needs a newer comine")
-    return Findings(
+    findings = Findings(
         kind=decode_kind(message),
         labels=list(message.labels),
         table=Ragged.from_lengths(_unpacked(message.values, dtype=np.int32), _unpacked(message.lengths)),
@@ -86,7 +101,15 @@ def _decoded(message: result_pb2.Findings) -> Findings:
         intervals=_unpacked(message.intervals, (2,)),
         cut_short=message.cut_short,
         floors=Floors(tuple(message.floors), "person" if message.floors_count_persons else "record"),
+        of_one_site=message.of_one_site,
     )
+    if message.of_one_site:
+        return findings
+    bands = {
+        each.figure: Banded(np.array(each.lower_ends), np.frombuffer(each.numbers, np.uint8))
+        for each in message.bands.figures
+    }
+    return replace(findings, sums=_unpacked(message.sums, (len(Sums._fields),)), bands=bands)
 
 
 def _is_valid(findings: Findings) -> bool:
@@ -102,4 +125,13 @@ def _is_valid(findings: Findings) -> bool:
         and (findings.intervals is None or len(findings.intervals) == table.height)
         and (findings.counts is None or len(findings.counts) == table.height + 1)
         and len(findings.floors.sizes) in (0, 2)
+        and (findings.sums is None or len(findings.sums) == len(findings.rule_rows))
+        and (not findings.bands or _has_all_bands(findings))
     )
+
+
+def _has_all_bands(findings: Findings) -> bool:
+    heights = {"records": 1, "support": findings.table.height}
+    if findings.rules is not None:
+        heights |= dict.fromkeys(RULE_FIGURES, len(findings.rules))
+    return heights == {figure: len(banded.numbers) for figure, banded in findings.bands.items()}

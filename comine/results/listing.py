@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from comine.base.ragged import Array, batches
-from comine.results.findings import ANTECEDENT, CONSEQUENT, WHOLE, Findings, rule_figures
+from comine.results.findings import ANTECEDENT, CONSEQUENT, WHOLE, Findings
 from comine.results.forms import Spell
 from comine.results.rows import Rows, Rule, Verdict
 
@@ -45,7 +45,10 @@ class Listing(ABC):
     def _verdict_places(self, positions: Array) -> Array:
         """Where `Findings.verdicts` has these."""
 
-    def _more_figures(self, counts: Array, positions: Array) -> dict[str, Array]:
+    def _ratios(self, positions: Array) -> dict[str, Array]:
+        return {}
+
+    def _statistics(self, positions: Array) -> dict[str, Array]:
         return {}
 
     @property
@@ -66,33 +69,36 @@ class Listing(ABC):
         return [np.arange(start, stop) for start, stop in batches(lengths, _BLOCK_VALUES)]
 
     def measures(self, positions: Array) -> dict[str, Array]:
-        """The columns of figures that the study reveals."""
+        """The columns of figures that the study reveals. One that is undefined for a row is NaN there."""
         findings = self.findings
         wholes = self.wholes(positions)
-        columns = {}
-        if findings.counts is not None:
-            columns["count"] = findings.counts[wholes]
-            columns["support"] = columns["count"] / findings.counts[-1]
-            columns |= self._more_figures(findings.counts, positions)
+        columns = findings.pattern_figures(wholes) | self._ratios(positions)
         if findings.intervals is not None:
             columns["count_low"], columns["count_high"] = findings.intervals[wholes].T
         if findings.verdicts is not None:
             columns["verdict"] = VERDICTS[findings.verdicts[self._verdict_places(positions)]]
-        return columns
+        return columns | self._statistics(positions)
 
     @property
     def rows(self) -> Rows[Any]:
         return Rows(len(self), self._rows_at)
 
     def _rows_at(self, positions: Array) -> list[Any]:
-        figures = {name: column.tolist() for name, column in self.measures(positions).items()}
+        figures = {name: _defined(column).tolist() for name, column in self.measures(positions).items()}
         columns = self.shapes(positions) | figures
         row_type = self.row_type
         return [row_type(**dict(zip(columns, values, strict=True))) for values in zip(*columns.values(), strict=True)]
 
 
+def _defined(column: Array) -> Array:
+    """With None for NaN."""
+    if column.dtype.kind != "f":
+        return column
+    return np.where(np.isnan(column), np.array(None), column)
+
+
 class PatternListing(Listing):
-    """The commonest first, and of those the shortest. Without counts, the longest first."""
+    """The commonest first, and of those the shortest. Without figures, the longest first."""
 
     def __len__(self) -> int:
         return len(self.findings.kept)
@@ -121,6 +127,10 @@ class PatternListing(Listing):
     def _order(self) -> Array:
         findings = self.findings
         lengths = findings.table.lengths[findings.kept]
+        if findings.ranked:
+            return self.positions
+        if findings.bands:
+            return np.lexsort((lengths, -findings.bands["support"].lows(findings.kept)))
         if findings.counts is None:
             return np.argsort(-lengths, kind="stable")
         counts = findings.counts[findings.kept]
@@ -128,7 +138,7 @@ class PatternListing(Listing):
 
 
 class RuleListing(Listing):
-    """The most confident first, and of those the commonest. Without counts, the shortest first."""
+    """The most confident first, and of those the commonest. Without figures, the shortest first."""
 
     def __len__(self) -> int:
         return len(self.findings.rule_rows)
@@ -158,8 +168,11 @@ class RuleListing(Listing):
         itemsets = self.findings.form.shapes(self.findings.table.take(distinct), spell)["items"]
         return [itemsets[index] for index in repeats.tolist()]
 
-    def _more_figures(self, counts: Array, positions: Array) -> dict[str, Array]:
-        return rule_figures(counts, self.table_rows(positions))
+    def _ratios(self, positions: Array) -> dict[str, Array]:
+        return self.findings.rule_figures(self._order[positions])
+
+    def _statistics(self, positions: Array) -> dict[str, Array]:
+        return self.findings.rule_statistics(self._order[positions])
 
     def _verdict_places(self, positions: Array) -> Array:
         places: Array = len(self.findings.kept) + self._order[positions]
@@ -169,7 +182,12 @@ class RuleListing(Listing):
     def _order(self) -> Array:
         findings = self.findings
         wholes = findings.rule_rows[:, WHOLE]
+        if findings.ranked:
+            return self.positions
+        ratios = findings.rule_figures(self.positions)
+        if findings.bands:
+            supports = findings.bands["support"].lows(wholes)
+            return np.lexsort((-supports, -ratios["adjusted_lift_low"], -ratios["confidence_low"]))
         if findings.counts is None:
             return np.argsort(findings.table.lengths[wholes], kind="stable")
-        confidences = rule_figures(findings.counts, findings.rule_rows)["confidence"]
-        return np.lexsort((-findings.counts[wholes], -confidences))
+        return np.lexsort((-findings.counts[wholes], -ratios["confidence"]))

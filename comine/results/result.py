@@ -10,7 +10,7 @@ import numpy as np
 from comine.base.ragged import Array
 from comine.errors import InputError
 from comine.results import conversions
-from comine.results.filters import narrowed
+from comine.results.filters import Filters, narrowed
 from comine.results.findings import Findings
 from comine.results.listing import Listing, Part, PatternListing, RuleListing
 from comine.results.rows import Itemset, Rule
@@ -90,19 +90,18 @@ class Result:
         """What the sites' floors may have left out, and how low the counts may be, in plain words."""
         return wording.withheld(self.options, self.findings.floors)
 
-    def filter(
-        self, *, contains: Sequence[str] | str = (), consequent: Sequence[str] | str = (), min_lift: float | None = None
-    ) -> "Result":
-        """Only what has all the labels in `contains`, and of the rules, those with such a consequent and lift.
+    def filter(self, **filters: Any) -> "Result":
+        """A narrower result. The filters are those of `comine fetch`, with underscores.
 
-        A table's column name stands for any of its items.
+        `contains`, `antecedent` and `consequent` each take a label or several, and a table's column name stands for
+        any of its items. `min_support`, `min_count`, `min_confidence`, `min_lift` and `max_size` are stricter
+        thresholds. `best` keeps so many of the strongest.
         """
-        contains = _as_list(contains)
-        consequent = _as_list(consequent)
-        asked = {"contains": contains, "consequent": consequent, "min_lift": min_lift}
-        filters = self.about.get("filters", {}) | {name: value for name, value in asked.items() if value}
-        findings = narrowed(self.findings, contains, consequent, min_lift)
-        return replace(self, findings=findings, about=self.about | About(filters=filters))
+        checked = Filters.checked(self.options, filters)
+        if not checked.plain():
+            return self
+        about = self.about | About(filters=self.about.get("filters", {}) | checked.plain())
+        return replace(self, findings=narrowed(self.findings, checked), about=about)
 
     def to_pandas(self, part: Part = "patterns") -> Any:
         """The patterns or the rules as a DataFrame, with the column names of mlxtend."""
@@ -151,7 +150,3 @@ class Result:
         if self.findings.rules is None:
             return {"patterns": self.pattern_listing}
         return {"patterns": self.pattern_listing, "rules": self.rule_listing}
-
-
-def _as_list(labels: Sequence[str] | str) -> list[str]:
-    return [labels] if isinstance(labels, str) else list(labels)

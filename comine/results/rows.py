@@ -1,4 +1,4 @@
-"""The rows of a result, as users get them. A figure that the study does not reveal is None."""
+"""The rows of a result, as users get them. A figure that the study does not reveal, or that is undefined, is None."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar, overload
@@ -21,6 +21,8 @@ class Itemset(NamedTuple):
     verdict: Verdict | None = None
     count_low: int | None = None
     count_high: int | None = None
+    support_low: float | None = None
+    support_high: float | None = None
 
     def phrase(self, directed: bool) -> str:
         return ", ".join(self.items)
@@ -34,6 +36,8 @@ class Subgraph(NamedTuple):
     verdict: Verdict | None = None
     count_low: int | None = None
     count_high: int | None = None
+    support_low: float | None = None
+    support_high: float | None = None
 
     def phrase(self, directed: bool) -> str:
         names = list(self.vertices)
@@ -57,6 +61,17 @@ class Rule(NamedTuple):
     verdict: Verdict | None = None
     count_low: int | None = None
     count_high: int | None = None
+    support_low: float | None = None
+    support_high: float | None = None
+    confidence_low: float | None = None
+    confidence_high: float | None = None
+    adjusted_lift: float | None = None
+    adjusted_lift_low: float | None = None
+    adjusted_lift_high: float | None = None
+    odds_ratio: float | None = None
+    odds_ratio_low: float | None = None
+    odds_ratio_high: float | None = None
+    p_value: float | None = None
 
     def phrase(self, directed: bool) -> str:
         return f"{', '.join(self.antecedent)} → {', '.join(self.consequent)}"

@@ -70,6 +70,12 @@ class Arithmetic:
         either_fails = self.any(self.negate(pairs.reshape(-1)), np.full(left.own.size, 2))
         return self.negate(either_fails).reshape(*left.own.shape)
 
+    def at_every_site(self, bits: Array) -> SharedBits:
+        """The AND of one private bit from each site, for each row."""
+        own = SharedBits(bits.astype(np.uint8))
+        peers = SharedBits(np.zeros_like(own.own))
+        return self.both(own, peers) if self._channel.is_a else self.both(peers, own)
+
     def times(self, bits: SharedBits, numbers: SharedNumbers) -> SharedNumbers:
         products = additive.times_bits(self._transfers, bits.own.ravel(), numbers.own.ravel())
         return SharedNumbers(products.reshape(bits.own.shape))
@@ -110,12 +116,24 @@ class Arithmetic:
         return total
 
     def open_to_analyst(self, numbers: SharedNumbers) -> Array:
-        """This site's share for the analyst, which alone is uniformly random. The analyst adds the two.
-
-        Each entry gets its own pad, which A adds and B subtracts. The pads' seed stays with the sites.
-        """
-        contribution = random_array(_SEED_BYTES, np.uint8)
-        seed = contribution ^ self._channel.exchange(Step.STEP_PAD_SEED, contribution)
-        pads = Keystream(seed.tobytes()).array(numbers.own.shape, np.int64)
+        """This site's share for the analyst, which alone is uniformly random. The analyst adds the two."""
+        pads = self._pads().array(numbers.own.shape, np.int64)
         share: Array = numbers.own + pads if self._channel.is_a else numbers.own - pads
         return share
+
+    def open_steps_to_analyst(self, reached: SharedBits) -> Array:
+        """For each column, this site's share of how many of its bits are set. The analyst XORs the two bytes.
+
+        The set bits must come first, as the steps that a figure reaches do. Their number k is then the XOR of
+        j ⊕ (j + 1) over j < k, which is linear in the shares, and so takes no message.
+        """
+        steps = np.arange(len(reached.own), dtype=np.uint8)
+        numbers = np.bitwise_xor.reduce(reached.own * (steps ^ (steps + 1))[:, None])
+        share: Array = numbers ^ self._pads().array(numbers.shape, np.uint8)
+        return share
+
+    def _pads(self) -> Keystream:
+        """Fresh random values that both sites know, and the analyst does not."""
+        contribution = random_array(_SEED_BYTES, np.uint8)
+        seed = contribution ^ self._channel.exchange(Step.STEP_PAD_SEED, contribution)
+        return Keystream(seed.tobytes())

@@ -41,22 +41,36 @@ def of_verify(options: Options, floors: Floors) -> Learned:
 
 def of_discover(options: Options, floors: Floors) -> Learned:
     found = _found(options)
-    sites = [
-        f"Which {found} hold in the union.",
-        "So also, that a pattern which holds overall but not in its own records holds at the other site.",
-        *_of_exact_studies(floors),
-    ]
-    analyst = [f"Which {found} hold in the union.", "The study's progress, its traffic and the kind of any failure."]
+    if options.holds == "everywhere":
+        answer = f"Which {found} hold at both sites."
+        inference = "So, for each one that holds in its own records, whether it holds in the other site's."
+    else:
+        answer = f"Which {found} hold in the union."
+        inference = "So also, that a pattern which holds overall but not in its own records holds at the other site."
+    sites = [answer, inference, *_of_exact_studies(floors)]
+    analyst = [answer, "The study's progress, its traffic and the kind of any failure."]
     if options.catalog is None:
         sites.append(
             "Of the labels that reach a site's floor, how many both sites have, and the other's number of them "
             "rounded up to a power of four."
         )
         analyst.append("From the traffic, both sites' rounded numbers of labels and how many they share.")
+    if options.min_lift:
+        sites.append("Also which rules are confident enough, but not far enough beyond chance.")
+        analyst.append("How many rules are confident enough, but not far enough beyond chance.")
+    if options.reveal == "bands":
+        figures = "support" if options.min_confidence is None else "support, confidence and adjusted lift"
+        analyst.append(f"A band for the pooled number of records, and bands for the {figures} of those {found}.")
     if options.reveal == "counts":
         analyst.append(
             f"The pooled number of records and the pooled counts of those {found}. "
             "An analyst who also knows one site's counts can subtract them to get the other's."
+        )
+    if options.reveal == "counts" and options.min_confidence is not None:
+        sites.append("If it gives the statistics itself, whether the other site does.")
+        analyst.append(
+            "If both sites give them, the statistics of each rule: sums from which the analyst can work out each "
+            "site's own size, and its own counts of the rule and of its two sides."
         )
     return {EACH_SITE: sites, "The analyst": analyst}
 

@@ -10,13 +10,14 @@ from comine.base.elements import MOLECULE_CATALOG
 from comine.errors import InputError
 from comine.study.kinds import KINDS, Kind
 from comine.study.schema import Schema
-from comine.study.values import Amount, Choice, Labels, Line, Share, Support, Switch, ValueType, Whole
+from comine.study.values import Amount, Choice, Labels, Line, Ratio, Share, Support, Switch, ValueType, Whole
 from comine.study.values import exact as exact
 
 StudyMode = Literal["discover", "verify", "release"]
 Mode = Literal["mine", StudyMode]
 Keep = Literal["all", "closed", "maximal"]
-Reveal = Literal["verdicts", "counts"]
+Reveal = Literal["verdicts", "bands", "counts"]
+Holds = Literal["pooled", "everywhere"]
 Mechanism = Literal["adaptive", "dfg"]
 
 STUDY_MODES: tuple[StudyMode, ...] = get_args(StudyMode)
@@ -70,6 +71,16 @@ class Options:
         Whole(limits.MAX_PATTERNS), "The K commonest patterns, with ties.", "K", only_in=("mine", "release")
     )
     min_confidence: Fraction | None = _option(Share(), "Also find the rules with this confidence.", "SHARE")
+    min_lift: Fraction | None = _option(
+        Ratio(), "Keep the rules that are at least X times as common as by chance.", "X", only_in=("discover",)
+    )
+    holds: Holds = _choice(
+        Holds,
+        "Meet the thresholds together, or at each site [pooled].",
+        joint=True,
+        default="pooled",
+        only_in=("discover",),
+    )
     max_size: int | None = _option(Whole(limits.MAX_RECORDS), "At most N items or edges in a pattern.", "N")
     keep: Keep = _choice(Keep, "Which patterns to report [all].", default="all", always_listed=True)
     reveal: Reveal = _choice(
@@ -113,6 +124,7 @@ class Options:
             self.mode == "verify" and self.reveal != "verdicts",
             f"--reveal {self.reveal} has no meaning in verify, where the analyst gets no result",
         )
+        _refuse_if(self.min_lift and self.min_confidence is None, "--min-lift needs rules: give --min-confidence")
         if self.mode == "release":
             self._complete_release()
 
@@ -123,8 +135,12 @@ class Options:
 
     @staticmethod
     def of_two_sites(**options: Any) -> "Options":
+        return Options(**options | {"mode": Options.joint_mode(options)})
+
+    @staticmethod
+    def joint_mode(options: dict[str, Any]) -> Any:
         implied = "discover" if options.get("epsilon") is None else "release"
-        return Options(**{"mode": implied, **options})
+        return options.get("mode") or implied
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
@@ -132,7 +148,7 @@ class Options:
     def _checked(self, name: str) -> Any:
         declaration = DECLARATIONS[name]
         value = getattr(self, name)
-        if value is None:
+        if value is None or value == declaration.default:
             return declaration.default
         if name != "mode" and not self.takes(name):
             modes = " and ".join(declaration.only_in)

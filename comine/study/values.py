@@ -1,5 +1,6 @@
 """The types of value that an option can take. Each checks a value from a command, from Python or from the wire."""
 
+import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
@@ -60,7 +61,7 @@ class Share:
     def checked(self, flag: str, value: Any) -> Fraction:
         number = exact(flag, value)
         if isinstance(value, float):
-            number = number.limit_denominator(limits.MAX_DENOMINATOR)
+            number = number.limit_denominator(max(limits.MAX_DENOMINATOR // max(math.ceil(number), 1), 1))
         self._check_range(flag, number, value)
         if number.denominator > limits.MAX_DENOMINATOR:
             raise InputError(f"{flag} takes at most 9 decimal places")
@@ -77,6 +78,12 @@ class Support(Share):
             raise InputError(
                 f"{flag} must be above 0 and at most 1 (100%), not {written}; for records, use --min-count"
             )
+
+
+class Ratio(Share):
+    def _check_range(self, flag: str, number: Fraction, written: object) -> None:
+        if number.numerator > limits.MAX_DENOMINATOR:
+            raise InputError(f"{flag} takes at most 9 digits")
 
 
 @dataclass(frozen=True)

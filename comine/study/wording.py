@@ -13,6 +13,8 @@ from comine.study.schema import NO_FLOORS, Floors
 def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone: bool = False) -> str:
     subject = mode_of(options).subject + _patterns(options, kind)
     records = "the records" if alone else "the two sites' records together"
+    if options.holds == "everywhere":
+        records = "the records at each of the two sites"
     if options.top_k:
         text = f"Which {subject} are among the {options.top_k:,} commonest in {records}"
     else:
@@ -20,6 +22,8 @@ def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone:
         text = f"Which {subject} occur in at least {share} of {records}"
     if options.min_confidence is not None:
         text += f", and which rules hold with a confidence of at least {_percent(options.min_confidence)}"
+    if options.min_lift:
+        text += f" and at least {float(options.min_lift):g} times as often as by chance at their sites"
     if _withholds(options, floors):
         text += f", withholding what leans on {_small_groups(floors)}"
         if options.reveal == "counts":
@@ -45,7 +49,7 @@ def withheld(options: Options, floors: Floors) -> list[str]:
     if options.min_confidence is not None:
         lines.append(
             "A rule is judged as if each site had as many exceptions to it as such a group could hold, "
-            "so confident rules about few records may be withheld."
+            "so strong rules about few records may be withheld."
         )
     if options.keep == "closed":
         lines.append("A pattern is left out as not closed if only such a group tells it from a larger one.")
@@ -53,6 +57,8 @@ def withheld(options: Options, floors: Floors) -> list[str]:
         lines.append("A pattern is maximal among those that are found; a larger one may have been withheld.")
     if options.reveal == "counts":
         lines.append(f"A count may {_shortfall(floors)}, but is never too high. Other figures rest on the counts.")
+    if options.reveal == "bands":
+        lines.append("For these reasons a figure may lie above its band, but never below it.")
     return lines
 
 

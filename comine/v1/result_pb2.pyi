@@ -12,10 +12,10 @@ import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 10):
-    from typing import TypeAlias as _TypeAlias
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    from typing_extensions import TypeAlias as _TypeAlias
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -40,6 +40,9 @@ class Findings(_message.Message):
     CUT_SHORT_FIELD_NUMBER: _builtins.int
     FLOORS_FIELD_NUMBER: _builtins.int
     FLOORS_COUNT_PERSONS_FIELD_NUMBER: _builtins.int
+    OF_ONE_SITE_FIELD_NUMBER: _builtins.int
+    SUMS_FIELD_NUMBER: _builtins.int
+    BANDS_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
@@ -62,12 +65,18 @@ class Findings(_message.Message):
     """In a release, whether the noise stopped the search early."""
     floors_count_persons: _builtins.bool
     """Whether the floors count persons rather than records."""
+    of_one_site: _builtins.bool
+    """Whether the counts are one site's own, so that chance can be judged from them alone."""
+    sums: _builtins.bytes
+    """For each rule, the six sums of comine/results/statistics.py, in units of 2^-30. For the analyst, a share of them."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def floors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """In a study of two sites, the floor of site A and of site B. Format 1 has none, and its counts are exact."""
 
+    @_builtins.property
+    def bands(self) -> Global___Bands: ...
     def __init__(
         self,
         *,
@@ -84,19 +93,28 @@ class Findings(_message.Message):
         cut_short: _builtins.bool = ...,
         floors: _abc.Iterable[_builtins.int] | None = ...,
         floors_count_persons: _builtins.bool = ...,
+        of_one_site: _builtins.bool = ...,
+        sums: _builtins.bytes | None = ...,
+        bands: Global___Bands | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "intervals", b"intervals", "rules", b"rules", "verdicts", b"verdicts"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "intervals", b"intervals", "rules", b"rules", "sums", b"sums", "verdicts", b"verdicts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_verdicts", b"_verdicts", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "rules", b"rules", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "rules", b"rules", "sums", b"sums", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__bands: _TypeAlias = _typing.Literal["bands"]  # noqa: Y015
+    _WhichOneofArgType__bands: _TypeAlias = _typing.Literal["_bands", b"_bands"]  # noqa: Y015
     _WhichOneofReturnType__counts: _TypeAlias = _typing.Literal["counts"]  # noqa: Y015
     _WhichOneofArgType__counts: _TypeAlias = _typing.Literal["_counts", b"_counts"]  # noqa: Y015
     _WhichOneofReturnType__intervals: _TypeAlias = _typing.Literal["intervals"]  # noqa: Y015
     _WhichOneofArgType__intervals: _TypeAlias = _typing.Literal["_intervals", b"_intervals"]  # noqa: Y015
     _WhichOneofReturnType__rules: _TypeAlias = _typing.Literal["rules"]  # noqa: Y015
     _WhichOneofArgType__rules: _TypeAlias = _typing.Literal["_rules", b"_rules"]  # noqa: Y015
+    _WhichOneofReturnType__sums: _TypeAlias = _typing.Literal["sums"]  # noqa: Y015
+    _WhichOneofArgType__sums: _TypeAlias = _typing.Literal["_sums", b"_sums"]  # noqa: Y015
     _WhichOneofReturnType__verdicts: _TypeAlias = _typing.Literal["verdicts"]  # noqa: Y015
     _WhichOneofArgType__verdicts: _TypeAlias = _typing.Literal["_verdicts", b"_verdicts"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__bands) -> _WhichOneofReturnType__bands | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__counts) -> _WhichOneofReturnType__counts | None: ...
     @_typing.overload
@@ -104,6 +122,57 @@ class Findings(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rules) -> _WhichOneofReturnType__rules | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sums) -> _WhichOneofReturnType__sums | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__verdicts) -> _WhichOneofReturnType__verdicts | None: ...
 
 Global___Findings: _TypeAlias = Findings  # noqa: Y015
+
+@_typing.final
+class Bands(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIGURES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def figures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Banded]: ...
+    def __init__(
+        self,
+        *,
+        figures: _abc.Iterable[Global___Banded] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["figures", b"figures"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Bands: _TypeAlias = Bands  # noqa: Y015
+
+@_typing.final
+class Banded(_message.Message):
+    """Which band one figure lies in: "records" once, "support" for each row, or another figure for each rule."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIGURE_FIELD_NUMBER: _builtins.int
+    LOWER_ENDS_FIELD_NUMBER: _builtins.int
+    NUMBERS_FIELD_NUMBER: _builtins.int
+    figure: _builtins.str
+    numbers: _builtins.bytes
+    """A byte each. For the analyst, a share: the XOR of the two sites' bytes is the number of the band."""
+    @_builtins.property
+    def lower_ends(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        figure: _builtins.str = ...,
+        lower_ends: _abc.Iterable[_builtins.float] | None = ...,
+        numbers: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["figure", b"figure", "lower_ends", b"lower_ends", "numbers", b"numbers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Banded: _TypeAlias = Banded  # noqa: Y015

@@ -66,13 +66,32 @@ class _RevealEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reveal.ValueTy
     REVEAL_UNSPECIFIED: _Reveal.ValueType  # 0
     REVEAL_VERDICTS: _Reveal.ValueType  # 1
     REVEAL_COUNTS: _Reveal.ValueType  # 2
+    REVEAL_BANDS: _Reveal.ValueType  # 3
 
 class Reveal(_Reveal, metaclass=_RevealEnumTypeWrapper): ...
 
 REVEAL_UNSPECIFIED: Reveal.ValueType  # 0
 REVEAL_VERDICTS: Reveal.ValueType  # 1
 REVEAL_COUNTS: Reveal.ValueType  # 2
+REVEAL_BANDS: Reveal.ValueType  # 3
 Global___Reveal: _TypeAlias = Reveal  # noqa: Y015
+
+class _Holds:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _HoldsEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Holds.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    HOLDS_UNSPECIFIED: _Holds.ValueType  # 0
+    HOLDS_POOLED: _Holds.ValueType  # 1
+    HOLDS_EVERYWHERE: _Holds.ValueType  # 2
+
+class Holds(_Holds, metaclass=_HoldsEnumTypeWrapper): ...
+
+HOLDS_UNSPECIFIED: Holds.ValueType  # 0
+HOLDS_POOLED: Holds.ValueType  # 1
+HOLDS_EVERYWHERE: Holds.ValueType  # 2
+Global___Holds: _TypeAlias = Holds  # noqa: Y015
 
 class _Mechanism:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -172,6 +191,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_BUDGET_UNIT: _Failure.ValueType  # 28
     FAILURE_DAMAGED: _Failure.ValueType  # 29
     FAILURE_FROZEN: _Failure.ValueType  # 30
+    FAILURE_POLICY_EXTRAS: _Failure.ValueType  # 31
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """All that a site says about a study that did not finish."""
@@ -207,6 +227,7 @@ FAILURE_UNSTATED: Failure.ValueType  # 27
 FAILURE_BUDGET_UNIT: Failure.ValueType  # 28
 FAILURE_DAMAGED: Failure.ValueType  # 29
 FAILURE_FROZEN: Failure.ValueType  # 30
+FAILURE_POLICY_EXTRAS: Failure.ValueType  # 31
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final
@@ -236,6 +257,8 @@ class Options(_message.Message):
     MECHANISM_FIELD_NUMBER: _builtins.int
     MAX_PER_PERSON_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    HOLDS_FIELD_NUMBER: _builtins.int
+    MIN_LIFT_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     min_support: _builtins.str
     min_count: _builtins.int
@@ -254,6 +277,8 @@ class Options(_message.Message):
     mechanism: Global___Mechanism.ValueType
     max_per_person: _builtins.int
     title: _builtins.str
+    holds: Global___Holds.ValueType
+    min_lift: _builtins.str
     @_builtins.property
     def catalog(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -278,10 +303,12 @@ class Options(_message.Message):
         mechanism: Global___Mechanism.ValueType = ...,
         max_per_person: _builtins.int | None = ...,
         title: _builtins.str | None = ...,
+        holds: Global___Holds.ValueType = ...,
+        min_lift: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "holds", b"holds", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__delta: _TypeAlias = _typing.Literal["delta"]  # noqa: Y015
     _WhichOneofArgType__delta: _TypeAlias = _typing.Literal["_delta", b"_delta"]  # noqa: Y015
@@ -299,6 +326,8 @@ class Options(_message.Message):
     _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
     _WhichOneofReturnType__min_count: _TypeAlias = _typing.Literal["min_count"]  # noqa: Y015
     _WhichOneofArgType__min_count: _TypeAlias = _typing.Literal["_min_count", b"_min_count"]  # noqa: Y015
+    _WhichOneofReturnType__min_lift: _TypeAlias = _typing.Literal["min_lift"]  # noqa: Y015
+    _WhichOneofArgType__min_lift: _TypeAlias = _typing.Literal["_min_lift", b"_min_lift"]  # noqa: Y015
     _WhichOneofReturnType__min_support: _TypeAlias = _typing.Literal["min_support"]  # noqa: Y015
     _WhichOneofArgType__min_support: _TypeAlias = _typing.Literal["_min_support", b"_min_support"]  # noqa: Y015
     _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
@@ -321,6 +350,8 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_confidence) -> _WhichOneofReturnType__min_confidence | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_count) -> _WhichOneofReturnType__min_count | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_lift) -> _WhichOneofReturnType__min_lift | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_support) -> _WhichOneofReturnType__min_support | None: ...
     @_typing.overload

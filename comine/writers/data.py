@@ -21,11 +21,12 @@ _json = partial(json.dumps, ensure_ascii=False)
 _FORMULA_STARTS = ("=", "+", "-", "@", "'", "＝", "＋", "－", "＠")
 
 
-def _figures(column: Array, spell_word: Callable[[Any], str]) -> list[str]:
-    """Spell each distinct figure once."""
+def _figures(column: Array, spell_word: Callable[[Any], str], before: str = "") -> list[str]:
+    """Spell each distinct figure once, after `before`. One that is undefined gives no text at all."""
     spell = spell_word if column.dtype == object else repr
     distinct, repeats = np.unique(column, return_inverse=True)
-    spelled = np.array([spell(figure) for figure in distinct.tolist()], object)
+    spelled = np.array([before + spell(figure) for figure in distinct.tolist()], object)
+    spelled[distinct != distinct] = ""
     texts: list[str] = spelled[repeats].tolist()
     return texts
 
@@ -46,12 +47,12 @@ def write_jsonl(result: Result, part: Part, path: Path) -> None:
             if name == "edges":
                 shapes = [[f"[{source}, {target}, {label}]" for source, target, label in edges] for edges in shapes]
             yield map(", ".join, shapes)
-        for column in listing.measures(block).values():
-            yield _figures(column, _json)
+        for name, column in listing.measures(block).items():
+            yield _figures(column, _json, before=f', "{name}": ')
 
     lists = [f'"{name}": [%s]' for name in listing.shape_names]
-    figures = [f'"{name}": %s' for name in listing.measure_names]
-    template = "{" + ", ".join(lists + figures) + "}\n"
+    figures = "%s" * len(listing.measure_names)
+    template = "{" + ", ".join(lists) + figures + "}\n"
     _write_rows(listing, path, "", template, columns)
 
 
@@ -92,7 +93,7 @@ def write_parquet(result: Result, part: Part, path: Path) -> None:
         for name, shapes in listing.shapes(block).items():
             columns[name] = arrow.array(shapes, arrow.list_(edge if name == "edges" else arrow.string()))
         for name, column in listing.measures(block).items():
-            columns[name] = arrow.array(column, arrow.string() if column.dtype == object else None)
+            columns[name] = arrow.array(column, arrow.string() if column.dtype == object else None, from_pandas=True)
         return arrow.table(columns)
 
     with parquet.ParquetWriter(path, table(NO_POSITIONS).schema) as writer:

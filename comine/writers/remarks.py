@@ -1,12 +1,15 @@
 """What a reader must know about a result beyond its rows."""
 
+import numpy as np
+
 from comine.limits import MAX_LIST_SIZE
+from comine.results.filters import LABEL_FILTERS, nearest_if_lacking
 from comine.results.listing import VERDICTS
 from comine.results.result import Result
 from comine.study.disclosure import promise
 from comine.study.modes import mode_of
 from comine.study.options import flag
-from comine.writers.phrases import counted
+from comine.writers.phrases import counted, from_pooling
 
 
 def remarks(result: Result) -> list[str]:
@@ -17,6 +20,7 @@ def remarks(result: Result) -> list[str]:
     lines += _on_findings(result)
     lines += _on_filters(result)
     lines += _on_nothing_found(result)
+    lines += _on_chance(result)
     if skipped := result.about.get("skipped_records"):
         lines.append(f"Left out: {counted(skipped, 'bad records')}.")
     lines += result.withheld
@@ -33,7 +37,31 @@ def _on_findings(result: Result) -> list[str]:
         return [f"Found {found}. The figures are those of the {result.records:,} records at {site} alone."]
     if result.records:
         return [f"Found {found} in {result.records:,} records."]
+    if bands := result.findings.bands:
+        only = np.array([0])
+        (low,), (high,) = bands["records"].lows(only), bands["records"].highs(only)
+        records = f"{low:,.0f} or more" if np.isnan(high) else f"{low:,.0f} to {high:,.0f}"
+        return [f"Found {found} in {records} records. Each figure is given as a band."]
     return [f"Found {found}."]
+
+
+def _on_chance(result: Result) -> list[str]:
+    findings = result.findings
+    if not len(findings.rule_rows) or result.alone or findings.counts is None:
+        return []
+    if not findings.judges_chance_by_site:
+        cause = "A release has" if mode_of(result.options).noisy else "A site gave no statistics, so this result has"
+        return [f"{cause} pooled figures only. A lift can be high just because one site has more of both sides."]
+    if findings.of_one_site:
+        return []
+    measures = result.rule_listing.measures(result.rule_listing.positions)
+    made_up = int(from_pooling(measures["lift"], measures["adjusted_lift"]).sum())
+    if not made_up:
+        return []
+    return [
+        f"For {counted(made_up, 'rules')}, most of the lift comes from pooling: one site just has more of both sides. "
+        "Go by the adjusted lift, which judges chance within each site."
+    ]
 
 
 def _on_release(result: Result, found: str) -> list[str]:
@@ -53,7 +81,30 @@ def _on_filters(result: Result) -> list[str]:
     for name, value in result.about.get("filters", {}).items():
         text = ", ".join(value) if isinstance(value, list) else value
         shown.append(f"{flag(name)} {text}")
-    return [f"That is after the filters {' and '.join(shown)}."] if shown else []
+    lines = [f"That is after the filters {' and '.join(shown)}."] if shown else []
+    for name in LABEL_FILTERS:
+        for label in result.about.get("filters", {}).get(name, ()):
+            lines += _on_label(result, label)
+    if result.findings.ranked:
+        lines.append(_on_ranking(result))
+    return lines
+
+
+def _on_label(result: Result, label: str) -> list[str]:
+    nearest = nearest_if_lacking(result.findings, label)
+    if nearest is None:
+        return []
+    hint = f" The nearest: {', '.join(map(repr, nearest))}." if nearest else ""
+    return [f"The result has no label or column {label!r}.{hint}"]
+
+
+def _on_ranking(result: Result) -> str:
+    if result.findings.rules is None:
+        return "The best patterns are the commonest."
+    return (
+        "The best rules are ranked by the lift that is left after allowing for luck among all the rules searched. "
+        "One that luck could explain, or that adds nothing to a simpler one, is left out."
+    )
 
 
 def _on_nothing_found(result: Result) -> list[str]:
@@ -64,10 +115,12 @@ def _on_nothing_found(result: Result) -> list[str]:
     if findings.cut_short or not (no_patterns or no_rules):
         return []
     if result.about.get("filters") and findings.table.height:
-        return ["Try without the filters, and check how the result spells its labels."]
+        return ["Try without the filters."]
     threshold = "--min-count" if result.options.min_count else "--min-support"
     if no_patterns:
         return [_on_no_patterns(result, threshold)]
+    if result.options.min_lift:
+        return ["No rule is both confident enough and so far beyond chance. Lower --min-confidence or --min-lift."]
     if result.options.max_size == 1:
         return ["A rule needs two items, so raise --max-size."]
     if findings.form.sizes(findings.table).max() == 1:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from comine.results.filters import Filters, narrowed
 from comine.results.listing import Listing, Part, PatternListing, RuleListing
 from comine.results.result import Result
 from comine.results.rows import Itemset, Subgraph
 from comine.study.kinds import KINDS
 from comine.writers.drawing import Drawing, draw, draw_molecule
 from comine.writers.maximal import largest_maximal
-from comine.writers.phrases import figure
+from comine.writers.phrases import cell, ends, figure, from_pooling, is_from_pooling, shown_figures, sort_value
 from comine.writers.remarks import remarks
 
 _MAXIMAL_WRITTEN = 12
@@ -46,7 +47,10 @@ def render_report(result: Result, data_files: dict[Part, str]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(figure=figure, phrase=lambda row: row.phrase(result.options.directed))
+    environment.globals.update(
+        figure=figure, cell=cell, ends=ends, sort_value=sort_value, is_from_pooling=is_from_pooling
+    )
+    environment.globals.update(phrase=lambda row: row.phrase(result.options.directed))
     script = (files("comine.writers") / "templates/tables.js").read_text(encoding="utf-8")
     return environment.get_template("report.html.jinja").render(
         result=result,
@@ -75,12 +79,11 @@ def _card(result: Result, pattern: Itemset | Subgraph) -> _Card:
 
 
 def _table(listing: Listing) -> dict[str, Any]:
-    measures = [name for name in listing.measure_names if name not in ("count_low", "count_high")]
-    return {"rows": listing.rows[:_ROWS_SHOWN], "total": len(listing), "measures": measures}
+    return {"rows": listing.rows[:_ROWS_SHOWN], "total": len(listing), "measures": shown_figures(listing)}
 
 
 def _pattern_highlights(listing: PatternListing) -> list[_Highlight]:
-    if not len(listing) or not listing.findings.records:
+    if not len(listing) or not listing.measure_names:
         return []
     highlights = [_Highlight("The commonest pattern", listing.rows[0])]
     combinations = np.flatnonzero(listing.sizes() > 1)
@@ -92,12 +95,15 @@ def _pattern_highlights(listing: PatternListing) -> list[_Highlight]:
 def _rule_highlights(listing: RuleListing) -> list[_Highlight]:
     if not len(listing):
         return []
-    measures = listing.measures(listing.positions)
-    if "lift" not in measures:
+    if not listing.measure_names:
         return [_Highlight("The simplest rule", listing.rows[0])]
-    by_chance = measures["support"] / np.maximum(measures["lift"], 1e-9)
-    leverage = measures["support"] - by_chance
-    highlights = [_Highlight("The rule furthest beyond chance", listing.rows[int(leverage.argmax())])]
+    strongest = RuleListing(narrowed(listing.findings, Filters(best=1))).rows
+    highlights = [_Highlight("The rule most surely beyond chance", row) for row in strongest]
+    measures = listing.measures(listing.positions)
+    if "adjusted_lift" in measures:
+        pooled_lifts = np.where(from_pooling(measures["lift"], measures["adjusted_lift"]), measures["lift"], 0)
+        if pooled_lifts.any():
+            highlights.append(_Highlight("A rule that pooling makes up", listing.rows[int(pooled_lifts.argmax())]))
     if "verdict" in measures and len(failed := np.flatnonzero(measures["verdict"] == "fails")):
         highlights.append(_Highlight("A rule that holds here but not overall", listing.rows[int(failed[0])]))
     return highlights
@@ -117,7 +123,7 @@ def _plot(listing: RuleListing) -> dict[str, Any] | None:
 
     across = (log_supports - left) / width
     up = (measures["confidence"] - bottom) / (1 - bottom)
-    marked = measures["lift"] >= _MARKED_LIFT
+    marked = measures.get("adjusted_lift", measures["lift"]) >= _MARKED_LIFT
     ticks = np.linspace(0, 1, _TICKS)
     tick_supports = np.exp(left + ticks * width)
     tick_confidences = bottom + ticks * (1 - bottom)

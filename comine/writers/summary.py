@@ -1,5 +1,7 @@
 """A short account of a result for a terminal."""
 
+from typing import Any
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -7,10 +9,12 @@ from rich.text import Text
 from comine.errors import printable
 from comine.results.listing import Listing
 from comine.results.result import Result
-from comine.writers.phrases import figure
+from comine.writers.phrases import cell, is_from_pooling, shown_figures
 from comine.writers.remarks import remarks
 
 _SHOWN = 5
+_SHOWN_IF_RANKED = 20
+_ONLY_IN_FILES = ("odds_ratio", "p_value")  # a terminal has no room for these
 
 
 def print_summary(result: Result) -> None:
@@ -27,12 +31,20 @@ def print_summary(result: Result) -> None:
 
 
 def _first_rows(part: str, listing: Listing, directed: bool) -> Table:
-    names = listing.measure_names
+    names = [name for name in shown_figures(listing) if name not in _ONLY_IN_FILES]
+    shown = _SHOWN_IF_RANKED if listing.findings.ranked else _SHOWN
     table = Table(box=None, padding=(0, 0, 0, 2))
-    table.add_column(f"first {part}" if len(listing) > _SHOWN else part, overflow="fold")
+    table.add_column(f"first {part}" if len(listing) > shown else part, overflow="fold")
     for name in names:
-        table.add_column(name, justify="right", no_wrap=True)
-    for row in listing.rows[:_SHOWN]:
-        figures = [figure(name, getattr(row, name)) for name in names]
-        table.add_row(Text(printable(row.phrase(directed))), *figures)
+        table.add_column(name.replace("_", " "), justify="right", no_wrap=True)
+    for row in listing.rows[:shown]:
+        figures = [_with_interval(row, name) for name in names]
+        mark = " (from pooling)" if is_from_pooling(row) else ""
+        table.add_row(Text(printable(row.phrase(directed)) + mark), *figures)
     return table
+
+
+def _with_interval(row: Any, name: str) -> str:
+    if name == "count" and row.count_low is not None:
+        return f"{row.count:,} ({row.count_low:,} to {row.count_high:,})"
+    return cell(row, name)

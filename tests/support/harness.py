@@ -13,6 +13,7 @@ from comine.results.combining import combine
 from comine.results.result import Result
 from comine.secure.loopback import run_both
 from comine.study.definition import Participant, Study
+from comine.study.extras import EXTRAS
 from comine.study.options import Options
 from comine.study.schema import Schema
 from comine.v1.peer_pb2 import Step
@@ -66,14 +67,16 @@ def study_of(kind="itemsets", people=False, **options):
     return Study("0" * 32, "c" * 64, sites, Options.of_two_sites(**options), Schema(kind, (), people=people))
 
 
-def views(a, b, floors=(1, 1), **options):
+def views(a, b, floors=(1, 1), extras=(EXTRAS, EXTRAS), **options):
     data = [transactions(site) if isinstance(site, list) else site for site in (a, b)]
     study = study_of(data[0].schema.kind, data[0].schema.people, **options)
 
     def site(channel):
         view = channel.carrier = View(channel.carrier, study)
         index = not channel.is_a
-        view.outcome, view.stats = run_study(channel, study, data[index], floors[index], view.progress.append)
+        view.outcome, view.stats = run_study(
+            channel, study, data[index], floors[index], view.progress.append, extras[index]
+        )
         return view
 
     return run_both(site)
