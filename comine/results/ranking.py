@@ -1,12 +1,16 @@
 """The few rules that matter. docs/output.md explains the measure to users.
 
-A rule's strength is a lower bound on its lift that holds, at 95%, for all the rules that could have been found. The
-allowance is layered by size (after Webb, 2008): rules of k items share 5% / (k·(k − 1)) evenly, and those parts add
-up to 5%. So it depends on the number of frequent labels alone, and not on which rules the thresholds let through.
+A rule's strength is how many times better it surely does than chance, and than each simpler rule: a lower bound on
+its lift, over the larger of 1 and their lifts. The bound holds, at 95%, for all the rules that could have been found.
+
+That allowance is layered by size (after Webb, 2008): rules of k items share 5% / (k·(k − 1)) evenly, and those parts
+add up to 5%. So it depends on the number of frequent labels alone, and not on which rules the thresholds let through.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -18,6 +22,7 @@ from comine.results.findings import ANTECEDENT, CONSEQUENT, WHOLE, Findings
 
 _RISK = 0.05
 _LEAST_RISK = 1e-300  # of one rule, at which floats end
+_DIGITS_COMPARED = 6  # of two lifts that are equal but for rounding
 
 
 class _Evidence(NamedTuple):
@@ -34,7 +39,7 @@ def best(findings: Findings, patterns: Array, rules: Array, most: int) -> Findin
     if findings.counts is None and not findings.bands:
         raise InputError("--best needs figures to rank by: run the study with --reveal bands or counts")
     commonest = _commonest(findings, patterns)[:most]
-    return replace(findings.only(commonest, strongest_rules(findings, rules)[:most]), ranked=True)
+    return replace(findings.only(commonest, _strongest(findings, rules, most)), ranked=True)
 
 
 def _commonest(findings: Findings, patterns: Array) -> Array:
@@ -46,8 +51,7 @@ def _commonest(findings: Findings, patterns: Array) -> Array:
     return commonest
 
 
-def strongest_rules(findings: Findings, places: Array) -> Array:
-    """Of these places of `rules`, those that are beyond chance and add to the simpler rules, the strongest first."""
+def _strongest(findings: Findings, places: Array, most: int) -> Array:
     if not len(places):
         return places
     rules = findings.rule_rows
@@ -57,21 +61,44 @@ def strongest_rules(findings: Findings, places: Array) -> Array:
     places = places[conclusions == conclusions.min()]
 
     evidence = _evidence(findings)
-    strength = _strength(evidence, places, lengths[rules[places, WHOLE]], len(findings.labels))
-    beyond_chance = strength > 1
-    places, strength = places[beyond_chance], strength[beyond_chance]
+    sure_part = np.zeros(len(rules))
+    sure_part[places] = _sure_part(evidence, places, lengths[rules[places, WHOLE]], len(findings.labels))
+    strength = evidence.lift * sure_part
+    places = places[strength[places] > 1]
+    strength[places] /= np.maximum(_best_simpler(findings, places, evidence.most_lift), 1)
+    places = places[strength[places] > 1]
 
-    adds_something = strength > _best_simpler(findings, places, evidence.most_lift)
-    places, strength = places[adds_something], strength[adds_something]
+    places = _one_for_each_itemset(places, rules[places, WHOLE], evidence)
+    ranked = places[np.argsort(-strength[places], kind="stable")]
+    at_threshold = evidence.confidence * sure_part < evidence.confidence.min()
+    return np.fromiter(islice(_without_echoes(findings, ranked, at_threshold), most), np.int64)
 
-    # Rules on the same items are about the same records. The strongest stands for them, or the most confident of
-    # those that are as far beyond chance, which a rule and its reverse always are.
-    wholes = rules[places, WHOLE]
-    by_itemset = np.lexsort((-evidence.confidence[places], -evidence.lift[places].round(9), wholes))
+
+def _one_for_each_itemset(places: Array, wholes: Array, evidence: _Evidence) -> Array:
+    """Rules on the same items are about the same records, so the one with the highest lift stands for them all.
+
+    A rule and its reverse have one lift, and then the more confident is taken.
+    """
+    lifts = evidence.lift[places].round(_DIGITS_COMPARED)
+    by_itemset = np.lexsort((-evidence.confidence[places], -lifts, wholes))
     _, firsts = np.unique(wholes[by_itemset], return_index=True)
-    chosen = by_itemset[firsts]
-    ranked: Array = places[chosen[np.argsort(-strength[chosen], kind="stable")]]
-    return ranked
+    chosen: Array = places[by_itemset[firsts]]
+    return chosen
+
+
+def _without_echoes(findings: Findings, ranked: Array, at_threshold: Array) -> Iterator[int]:
+    """A rule that just misses the confidence asked for is not in the result, but its echoes with one more item are.
+
+    So a rule that may be no more confident than that threshold is dropped if a stronger one already leads from an
+    item of its antecedent to its consequent.
+    """
+    linked: set[tuple[int, int]] = set()
+    for place in ranked.tolist():
+        _, antecedent, consequent = findings.rule_rows[place].tolist()
+        links = {(item, consequent) for item in findings.table.row(antecedent).tolist()}
+        if not (at_threshold[place] and links & linked):
+            linked |= links
+            yield place
 
 
 def _evidence(findings: Findings) -> _Evidence:
@@ -88,12 +115,12 @@ def _evidence(findings: Findings) -> _Evidence:
     count = figures["count"]
     if findings.intervals is None:
         return _Evidence(count, figures["confidence"], lift, lift)
-    sure_part = np.clip(findings.intervals[wholes, 0] / np.maximum(count, 1), 0, 1)  # of a noisy count
-    return _Evidence(count * sure_part, figures["confidence"] * sure_part, lift * sure_part, lift)
+    exact_part = np.clip(findings.intervals[wholes, 0] / np.maximum(count, 1), 0, 1)  # of a noisy count
+    return _Evidence(count * exact_part, figures["confidence"] * exact_part, lift * exact_part, lift)
 
 
-def _strength(evidence: _Evidence, places: Array, sizes: Array, labels: int) -> Array:
-    """The lift, lowered as far as luck could have raised the confidence.
+def _sure_part(evidence: _Evidence, places: Array, sizes: Array, labels: int) -> Array:
+    """The part of each rule's confidence, and so of its lift, that luck cannot have given it.
 
     The arcsine of the root of a share of n records has a standard error of 1 / (2·√n), whatever the share.
     """
@@ -102,8 +129,8 @@ def _strength(evidence: _Evidence, places: Array, sizes: Array, labels: int) -> 
     antecedents = np.maximum(evidence.records[places] / confidence, 1)
     angle = np.arcsin(np.sqrt(confidence)) - errors_by_size[sizes] / (2 * np.sqrt(antecedents))
     least_confidence = np.sin(np.maximum(angle, 0)) ** 2
-    strength: Array = evidence.lift[places] * least_confidence / confidence
-    return strength
+    sure_part: Array = least_confidence / confidence
+    return sure_part
 
 
 def _errors_allowed(size: int, labels: int) -> float:

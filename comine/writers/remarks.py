@@ -102,8 +102,8 @@ def _on_ranking(result: Result) -> str:
     if result.findings.rules is None:
         return "The best patterns are the commonest."
     return (
-        "The best rules are ranked by the lift that is left after allowing for luck among all the rules searched. "
-        "One that luck could explain, or that adds nothing to a simpler one, is left out."
+        "The best rules are ranked by how far they surely exceed both chance and every simpler rule. "
+        "One that could be luck, among all the rules searched, is left out."
     )
 
 
