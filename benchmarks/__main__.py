@@ -12,6 +12,7 @@ from benchmarks.overview import draw_overview
 BENCHMARKS = {
     "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
     "graphs": ["subgraphs", "prunings"],
+    "findings": ["findings", "bands"],
     "secure": ["comparison", "verify", "link"],
     "release": ["accuracy", "releases"],
     "files": ["startup", "growth", "formats"],

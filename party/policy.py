@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from comine.errors import StudyError
 from comine.study.definition import Study
-from comine.study.extras import Extra
+from comine.study.extras import EXTRAS, WITH_FIGURES, Extra, needed_by
 from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.schema import Floors
@@ -19,7 +19,7 @@ class Ruling(NamedTuple):
     policy: Policy
     budget: Budget
     approved_by: str | None
-    extras: frozenset[Extra] = frozenset()  # that the approval covers
+    extras: frozenset[Extra]  # that the approval covers
 
 
 def offers(policy: Policy, analyst: str) -> bool:
@@ -48,12 +48,19 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     else:
         _check_floor(study.options, policy.min_count)
 
-    approved_by = None
+    permitted = permitted_extras(policy)
     if entry.approval:
-        approved_by = "the operator"
-    elif any(_covers(standing, study.options, peer.name, analyst.name) for standing in policy.allow):
-        approved_by = "a standing approval"
-    return Ruling(dataset, policy, budget, approved_by)
+        return Ruling(dataset, policy, budget, "the operator", permitted)
+    for standing in policy.allow:
+        if _covers(standing, study.options, peer.name, analyst.name):
+            return Ruling(dataset, policy, budget, "a standing approval", permitted.intersection(standing.extras))
+    return Ruling(dataset, policy, budget, None, frozenset())
+
+
+def permitted_extras(policy: Policy) -> frozenset[Extra]:
+    if policy.extras is not None:
+        return frozenset(policy.extras)
+    return frozenset(EXTRAS) if policy.counts else frozenset(EXTRAS) - WITH_FIGURES
 
 
 def _refuse_if(broken: object, failure: Failure.ValueType) -> None:
@@ -78,6 +85,7 @@ def _check_policy(study: Study, policy: Policy, peer: str) -> None:
     _refuse_if(not _admits(policy.peers, peer), Failure.FAILURE_POLICY_PEERS)
     _refuse_if(not _admits(policy.modes, options.mode), Failure.FAILURE_POLICY_MODES)
     _refuse_if(options.reveal == "counts" and not policy.counts, Failure.FAILURE_POLICY_COUNTS)
+    _refuse_if(needed_by(options) - permitted_extras(policy), Failure.FAILURE_POLICY_EXTRAS)
     _refuse_if(options.pattern_limit(study.schema.kind) > policy.max_patterns, Failure.FAILURE_POLICY_LIMIT)
     if options.takes("list_size"):
         _refuse_if(options.list_length(study.schema.kind) > policy.max_list_size, Failure.FAILURE_POLICY_LIMIT)
@@ -94,4 +102,5 @@ def _covers(standing: StandingApproval, options: Options, peer: str, analyst: st
         (standing.peer, standing.analyst) == (peer, analyst)
         and options.mode in standing.modes
         and (standing.counts or options.reveal != "counts")
+        and needed_by(options).issubset(standing.extras)
     )

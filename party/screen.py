@@ -1,6 +1,8 @@
 """What an operator is told before approving a study, or before writing a standing approval."""
 
 from comine.study.definition import Study
+from comine.study.disclosure import BESIDES
+from comine.study.extras import DISCLOSED, Extra
 from comine.study.modes import MODES, mode_of
 from comine.study.options import Options, StudyMode
 from comine.study.schema import Floors
@@ -11,6 +13,10 @@ from party.store.site import Site
 from party.summaries import summary
 
 _EARLIER_SHOWN = 10
+_EVERY_STUDY = [
+    "As in every study, the other site learns when the study reached you, and whether you are busy while it is queued.",
+    "The analyst learns how many other studies are ahead of it at your site.",
+]
 _SUBTRACTION = "the counts of two large groups can be subtracted to show a small one, which your floor does not prevent"
 
 
@@ -26,6 +32,7 @@ def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) ->
         lines.append(f"  The analyst's title: {options.title}")
     lines.append(f"  {question(options, dataset.schema.kind)}")
     lines += _disclosures(options, floors)
+    lines += _EVERY_STUDY
     if mode_of(options).noisy:
         lines.append(_on_budget(site, ruling))
     else:
@@ -35,7 +42,7 @@ def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) ->
 
 
 def for_standing_approval(
-    site: Site, dataset: datasets.Dataset, peer: str, modes: list[StudyMode], counts: bool
+    site: Site, dataset: datasets.Dataset, peer: str, modes: list[StudyMode], counts: bool, extras: list[Extra]
 ) -> list[str]:
     floors = Floors((site.config.policy(dataset.name).min_count,), dataset.schema.unit)
     lines = [f"Over many studies, {_SUBTRACTION}. `studies` lists them all."]
@@ -44,15 +51,16 @@ def for_standing_approval(
             lines.append(f"In {mode}, everyone learns noisy patterns and counts, within the budget; see `budget`.")
             continue
         with_counts = counts and MODES[mode].for_analyst == "shares"
-        widest = Options(mode, min_count=1, reveal="counts" if with_counts else "verdicts")
-        lines += [f"In {mode}:", *_disclosures(widest, floors), *_on_floor(widest, floors, peer)]
+        example = Options(mode, min_count=1, reveal="counts" if with_counts else "verdicts")
+        lines += [f"In {mode}:", *_disclosures(example, floors), *_on_floor(example, floors, peer)]
+    lines += [f"With the extra `{extra}`: {DISCLOSED[extra]}" for extra in extras]
     return lines
 
 
 def _disclosures(options: Options, floors: Floors) -> list[str]:
     lines = []
     for role, facts in who_learns(options, floors).items():
-        lines.append(f"{role} learns:")
+        lines.append(f"{role}:" if role == BESIDES else f"{role} learns:")
         lines += [f"  - {fact}" for fact in facts]
     return lines
 

@@ -1,11 +1,13 @@
 """What each role learns from each mode of study, in plain words. docs/security.md is the full account."""
 
+from comine.study.extras import disclosed_by
 from comine.study.options import Options
 from comine.study.schema import Floors
 
 Learned = dict[str, list[str]]
 
 EACH_SITE = "Each site"
+BESIDES = "Besides"  # no role: its lines name theirs
 
 
 def promise(options: Options) -> str:
@@ -41,13 +43,12 @@ def of_verify(options: Options, floors: Floors) -> Learned:
 
 def of_discover(options: Options, floors: Floors) -> Learned:
     found = _found(options)
-    if options.holds == "everywhere":
-        answer = f"Which {found} hold at both sites."
-        inference = "So, for each one that holds in its own records, whether it holds in the other site's."
-    else:
-        answer = f"Which {found} hold in the union."
-        inference = "So also, that a pattern which holds overall but not in its own records holds at the other site."
-    sites = [answer, inference, *_of_exact_studies(floors)]
+    answer = f"Which {found} hold {'at both sites' if options.holds == 'everywhere' else 'in the union'}."
+    sites = [
+        answer,
+        "So also, that a pattern which is reported but rare in its own records is common at the other site.",
+        *_of_exact_studies(floors),
+    ]
     analyst = [answer, "The study's progress, its traffic and the kind of any failure."]
     if options.catalog is None:
         sites.append(
@@ -55,24 +56,15 @@ def of_discover(options: Options, floors: Floors) -> Learned:
             "rounded up to a power of four."
         )
         analyst.append("From the traffic, both sites' rounded numbers of labels and how many they share.")
-    if options.min_lift:
-        sites.append("Also which rules are confident enough, but not far enough beyond chance.")
-        analyst.append("How many rules are confident enough, but not far enough beyond chance.")
-    if options.reveal == "bands":
-        figures = "support" if options.min_confidence is None else "support, confidence and adjusted lift"
-        analyst.append(f"A band for the pooled number of records, and bands for the {figures} of those {found}.")
     if options.reveal == "counts":
         analyst.append(
             f"The pooled number of records and the pooled counts of those {found}. "
             "An analyst who also knows one site's counts can subtract them to get the other's."
         )
-    if options.reveal == "counts" and options.min_confidence is not None:
-        sites.append("If it gives the statistics itself, whether the other site does.")
-        analyst.append(
-            "If both sites give them, the statistics of each rule: sums from which the analyst can work out each "
-            "site's own size, and its own counts of the rule and of its two sides."
-        )
-    return {EACH_SITE: sites, "The analyst": analyst}
+    learned = {EACH_SITE: sites, "The analyst": analyst}
+    if extras := disclosed_by(options):
+        learned[BESIDES] = list(extras.values())
+    return learned
 
 
 def _found(options: Options) -> str:

@@ -37,8 +37,20 @@ _ACTS = [
         {"mode": "verify", "min_support": "2%", "min_confidence": "0.7", "max_size": 2, "list_size": 1024},
     ),
     _Act(
+        "pooling",
+        "Two hospitals pool their patients, and a rule appears that is true of neither",
+        "patients",
+        {"min_support": "5%", "min_confidence": "0.5", "reveal": "counts"},
+    ),
+    _Act(
+        "beyond-chance",
+        "With --min-lift, chance is judged within each hospital, and that rule is rejected",
+        "patients",
+        {"min_support": "5%", "min_confidence": "0.5", "min_lift": 2, "reveal": "bands"},
+    ),
+    _Act(
         "pathways",
-        "Two hospitals find their joint care pathways",
+        "The hospitals find their joint care pathways",
         "pathways",
         {"min_support": "5%", "directed": True, "keep": "maximal", "reveal": "counts"},
     ),
@@ -60,8 +72,10 @@ def generate(folder: Path) -> dict[str, dict[str, Data]]:
         synthetic.write_incidents(incidents, north=site == "north")
         pathways = folder / f"synthetic-pathways-{site}.gspan"
         synthetic.write_pathways(pathways, north=site == "north")
+        patients = folder / f"synthetic-patients-{site}.dat"
+        synthetic.write_patients(patients, north=site == "north")
         reading = ReadOptions(columns=synthetic.INCIDENT_COLUMNS)
-        datasets[site] = {"incidents": Data(incidents, reading), "pathways": Data(pathways)}
+        datasets[site] = {"incidents": Data(incidents, reading), "patients": Data(patients), "pathways": Data(pathways)}
     return datasets
 
 

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from comine.errors import InputError, SiteError
 from comine.readers.options import ReadOptions
 from comine.results.result import About, Result
+from comine.study.extras import EXTRAS
 from comine.study.options import STUDY_MODES
 from comine.study.wording import unstated_advice
 from comine.transport.keyring import Keyring
@@ -32,6 +33,7 @@ from party.store.site import Site
 ANALYST = "analyst"
 LOG = "serve.log"
 _ENDLESS_BUDGET = {"epsilon": 1_000_000, "delta": 1}
+_EVERY_STUDY = {"modes": list(STUDY_MODES), "counts": True, "extras": list(EXTRAS)}
 _PARTY = [sys.executable, "-P", "-m", "party"]
 _POLL_SECONDS = 0.02
 
@@ -63,8 +65,7 @@ def set_up(plans: Sequence[Plan], analyst_home: Path) -> None:
         with editing(site.config_path) as document:
             section(document, "budgets", WHOLE_SITE).update(_ENDLESS_BUDGET)
         for name in plan.datasets:
-            rule = {"peer": peer.keyring.card.name, "analyst": ANALYST, "modes": list(STUDY_MODES), "counts": True}
-            approvals.set_standing(site, name, rule)
+            approvals.set_standing(site, name, {"peer": peer.keyring.card.name, "analyst": ANALYST, **_EVERY_STUDY})
     _add_data_side_by_side(plans)
 
 

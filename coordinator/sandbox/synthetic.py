@@ -65,3 +65,17 @@ def write_pathways(path: Path, *, north: bool) -> None:
             file.write(f"t # {stay}\n")
             file.writelines(f"v {number} {step}\n" for step, number in numbers.items())
             file.writelines(f"e {numbers[step]} {numbers[following]}\n" for step, following in pairwise(steps))
+
+
+def write_patients(path: Path, *, north: bool) -> None:
+    """The north has far more pain and far more flu, which are not linked. Diabetes and metformin are."""
+    random = Random(4 + north)
+    pain, flu = (0.7, 0.7) if north else (0.05, 0.05)
+    with path.open("w") as file:
+        for _ in range(3000 if north else 9000):
+            diabetic = random.random() < 0.12
+            chances = {"chronic-pain": pain, "flu": flu, "asthma": 0.1, "metformin": 0.75 if diabetic else 0.01}
+            items = [item for item, chance in chances.items() if random.random() < chance]
+            if diabetic:
+                items.append("diabetes")
+            file.write(" ".join(items or ["check-up"]) + "\n")

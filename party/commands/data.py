@@ -8,6 +8,7 @@ import click
 from comine import console
 from comine.errors import printable
 from comine.readers.options import ReadOptions
+from comine.study.extras import EXTRAS, WITH_FIGURES, Extra
 from comine.study.options import STUDY_MODES
 from party.commands import home
 
@@ -65,8 +66,8 @@ def remove(name: str, yes: bool, home: Path, as_json: bool) -> None:
     console.confirm(
         f"This deletes the snapshot of {name}. Results, the ledger and the audit log stay.", "Remove it?", yes
     )
+    datasets.remove(site, name)  # first, so that no fault in site.toml can keep the records
     approvals.forget(site, dataset=name)
-    datasets.remove(site, name)
     console.answer(as_json, {"name": name}, f"Removed {name}.")
 
 
@@ -82,12 +83,21 @@ def remove(name: str, yes: bool, home: Path, as_json: bool) -> None:
     default=["discover"],
     help="May repeat [discover].",
 )
-@click.option("--counts", is_flag=True, help="Also allow --reveal counts.")
+@click.option("--counts", is_flag=True, help="Also allow --reveal counts, with the statistics, and bands.")
+@click.option("--extra", "extras", multiple=True, type=click.Choice(EXTRAS), help="Also allow this. May repeat.")
 @click.option("--revoke", is_flag=True, help="Withdraw the standing approval.")
 @home
 @console.json_option
 def allow(
-    dataset: str, peer: str, analyst: str, modes: tuple[Any, ...], counts: bool, revoke: bool, home: Path, as_json: bool
+    dataset: str,
+    peer: str,
+    analyst: str,
+    modes: tuple[Any, ...],
+    counts: bool,
+    extras: tuple[Extra, ...],
+    revoke: bool,
+    home: Path,
+    as_json: bool,
 ) -> None:
     """Approve in advance every study of a data set by one analyst with one peer."""
     from party import approvals, screen
@@ -96,6 +106,9 @@ def allow(
 
     site = Site(home)
     rule = {"peer": peer, "analyst": analyst, "modes": [] if revoke else list(modes), "counts": counts}
+    covered = sorted(WITH_FIGURES.union(extras) if counts else set(extras))
+    if covered:
+        rule["extras"] = covered
     studies = f"Studies of {dataset} by {analyst} with {peer}"
 
     def check_names() -> datasets.Dataset:
@@ -111,7 +124,7 @@ def allow(
         offered = check_names()
         approvals.set_standing(site, dataset, rule)
         lines = [f"{studies} run without your approval."]
-        lines += screen.for_standing_approval(site, offered, peer, list(modes), counts)
+        lines += screen.for_standing_approval(site, offered, peer, list(modes), counts, covered)
     console.answer(as_json, {"dataset": dataset, **rule}, lines)
 
 

@@ -23,16 +23,23 @@ def comine(folder, *arguments, status=0, program="coordinator", **options):
 
 
 def test_the_demo(tmp_path):
-    printed = comine(tmp_path, "demo", "--out", "d", env=os.environ | {"TMPDIR": str(tmp_path)}).stdout
+    printed = comine(
+        tmp_path, "demo", "--out", "d", env=os.environ | {"TMPDIR": str(tmp_path), "COLUMNS": "120"}
+    ).stdout
     assert "synthetic" in printed
     assert "bicycle theft → premise=station has confidence 80% here, and fails overall" in printed
     studies = {path.parent.name: json.loads(path.read_text()) for path in tmp_path.glob("d/*/study.json")}
     assert {name: each["study"]["options"]["mode"] for name, each in studies.items()} == {
         "discover": "discover",
+        "pooling": "discover",
+        "beyond-chance": "discover",
         "pathways": "discover",
         "verify": "verify",
         "release": "release",
     }
+    assert "chronic-pain → flu (from pooling)" in printed
+    rules = (tmp_path / "d/beyond-chance/rules.csv").read_text()
+    assert ("metformin" in rules, "flu" in rules) == (True, False)
     assert ("stats" in studies["release"], studies["release"]["found"]["patterns"] > 0) == (False, True)
     assert [path.name for path in tmp_path.iterdir()] == ["d"]
 

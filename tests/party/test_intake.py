@@ -8,12 +8,14 @@ from click.testing import CliRunner
 
 from comine.errors import InputError, StudyError
 from comine.study.definition import Participant, Study
+from comine.study.extras import DISCLOSED
 from comine.study.options import Options
 from comine.transport.keyring import Keyring
 from party import screen
 from party.cli import program
 from party.policy import rule_on
 from party.store import datasets, ledger, studies
+from party.store.config import editing
 from party.store.site import Site
 
 VISITS = "who,day,drug\n" + "".join(f"p{number},01/02/2024,aspirin\n" for number in range(12)) + "x,13/01/2024,tea\n"
@@ -106,3 +108,35 @@ def test_the_approval_screen_warns(site):
     add(site, "visits", "--columns=drug", "--floor=1")
     assert "EVERY RECORD" in screen.for_study(site, *submit(site, "visits"))
     assert "EVERY RECORD" in command(site, "allow", "visits", "--peer=south", "--analyst=ana")
+
+
+EXTRA_QUESTIONS = {
+    "everywhere": {"holds": "everywhere"},
+    "lift": {"min_confidence": "0.5", "min_lift": 2},
+    "bands": {"reveal": "bands"},
+}
+OLD_APPROVAL = '[[datasets.visits.allow]]\npeer = "south"\nanalyst = "ana"\nmodes = ["discover"]\ncounts = true\n'
+
+
+@pytest.mark.parametrize("extra", EXTRA_QUESTIONS)
+def test_an_approval_covers_an_extra_only_if_it_names_it(site, extra):
+    add(site, "visits", "--columns=drug")
+    site.config_path.write_text(site.config_path.read_text() + OLD_APPROVAL)
+    assert submit(site, "visits", reveal="counts")[2][3:] == ("a standing approval", set())
+    study, entry, ruling = submit(site, "visits", **EXTRA_QUESTIONS[extra])
+    assert ruling.approved_by is None
+    assert DISCLOSED[extra] in screen.for_study(site, study, entry, ruling)
+
+    assert DISCLOSED[extra] in command(site, "allow", "visits", "--peer=south", "--analyst=ana", "--extra", extra)
+    assert submit(site, "visits", **EXTRA_QUESTIONS[extra])[2][3:] == ("a standing approval", {extra})
+    with editing(site.config_path) as document:
+        document["datasets"]["visits"]["extras"] = []
+    with pytest.raises(StudyError, match="`extras`"):
+        submit(site, "visits", **EXTRA_QUESTIONS[extra])
+
+
+def test_a_policy_without_counts_gives_no_bands(site):
+    add(site, "visits", "--columns=drug")
+    site.config_path.write_text(site.config_path.read_text() + "counts = false\n")
+    with pytest.raises(StudyError, match="`extras`"):
+        submit(site, "visits", reveal="bands")

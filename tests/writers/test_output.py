@@ -117,7 +117,7 @@ def test_filters():
 def test_frames_have_mlxtends_columns():
     result = comine.mine(ROWS, min_count=2, min_confidence="0.6")
     assert result.to_pandas().iloc[0].to_dict() == {"support": 0.75, "itemsets": frozenset(["bread"]), "count": 3}
-    assert result.to_pandas("rules").iloc[1].to_dict() == {
+    assert result.to_pandas("rules").iloc[1, :10].to_dict() == {
         "antecedents": frozenset(["bread"]),
         "consequents": frozenset(["milk"]),
         "antecedent support": 0.75,
