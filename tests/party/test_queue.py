@@ -6,9 +6,10 @@ import signal
 import time
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import oracles
-from deployment import EXPECTED, QUESTION, SITES, eventually
+from deployment import EXPECTED, LONG, QUESTION, SITES, eventually
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,6 +54,28 @@ def test_first_come_first_served_also_when_the_sites_disagree_on_who_came_first(
     eventually(lambda: live.logged("north", "study finished", one.id))
     live.client.cancel(other_blocker)
     assert started(live, "north", order) == started(live, "south", order) == order
+
+
+def test_status_tells_studies_apart(live):
+    run = ["run", *(f"--site={site}" for site in SITES), "--min-support=20%", "--no-wait"]
+    before = len(live.client.studies())
+    assert "give --contains to `comine fetch`" in live.command("analyst", *run, "--contains=x", status=2).stderr
+    assert len(live.client.studies()) == before
+
+    study_id = live.client.submit(SITES, title="Night shifts", **QUESTION)
+    row = live.json("analyst", "status")[-1]
+    assert (row["id"], row["title"], row["datasets"]) == (study_id, "Night shifts", SITES)
+    submitted = datetime.fromisoformat(row["submitted"]).replace(tzinfo=UTC)
+    assert timedelta(0) <= datetime.now(UTC) - submitted < timedelta(minutes=5)
+    assert "Night shifts" in live.command("analyst", "status", study_id[:8]).stdout
+
+
+def test_progress_reaches_the_analyst_as_text_and_as_figures(live):
+    lines, reports = [], []
+    live.client.run(SITES, progress=lines.append, report=reports.append, **LONG | {"list_size": 8192})
+    assert lines == [str(report) for report in reports]
+    assert {report.phase for report in reports} - {"waiting for the sites", "starting", "loading the data"}
+    assert all(report.done <= report.total for report in reports if report.total)
 
 
 def test_an_approved_study_outlives_restarts_of_both_sites(live):

@@ -11,18 +11,28 @@ import pytest
 from deployment import baskets_of
 
 import comine
+from comine.errors import InputError, StudyError
 from comine.results.codec import decode_findings
 from comine.results.result import Result
+from party.policy import rule_on
 from party.store import audit, datasets, ledger, results, snapshots, studies
 from party.store.site import Site
 
+SAMPLES = Path(__file__).parents[1] / "stored"
 
-@pytest.mark.parametrize("sample", sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name)
-def test_a_stored_site_opens(tmp_path, sample):
-    home = shutil.copytree(sample, tmp_path / "site")
+
+def restored(sample, tmp_path):
+    home = shutil.copytree(SAMPLES / sample, tmp_path / "site")
     with closing(sqlite3.connect(home / "site.db")) as database:
+        if sample.startswith("site-1"):
+            database.execute("PRAGMA journal_mode = WAL")
         database.executescript((home / "site.sql").read_text())
-    site = Site(home)
+    return home
+
+
+@pytest.mark.parametrize("sample", ["site-1", "site-2"])
+def test_a_stored_site_opens(tmp_path, sample):
+    site = Site(restored(sample, tmp_path))
     assert [card.name for card in site.keyring.pins()] == ["analyst", "south"]
     assert site.config.policy("data").allow[0].peer == "south"
     assert audit.verified_entries(site.database)[-1]["event"] == "result fetched"
@@ -38,8 +48,69 @@ def test_a_stored_site_opens(tmp_path, sample):
         for entry in studies.entries(site)
     )
     assert all(each.count == own[each.items] for each in [*discovered.patterns, *verified.patterns])
-    assert (bool(discovered.rules), verified.patterns[0].verdict, released.patterns[0].count_high > 500) == (
-        True,
-        "holds",
-        True,
-    )
+    assert discovered.rules
+    assert verified.patterns[0].verdict == "holds"
+    assert released.patterns[0].count_high > 500
+
+
+def test_a_migrated_database_has_the_columns_of_a_new_one(tmp_path):
+    def columns(site):
+        rows = site.database.query(
+            "SELECT m.name, c.name, c.type FROM sqlite_master AS m, pragma_table_info(m.name) AS c"
+        )
+        return set(map(tuple, rows))
+
+    new = Site.create(tmp_path / "new", "new", "127.0.0.1:1", None)
+    assert columns(Site(restored("site-1", tmp_path))) == columns(new)
+
+
+def test_format_1_with_persons_guessed_dates_and_a_waiting_study(tmp_path):
+    site = Site(restored("site-1-persons", tmp_path))
+    assert ledger.account(site, "site") == {"person": (2, Fraction("1e-6"), 1)}
+    assert {name: each.unstated for name, each in datasets.current(site).items()} == {
+        "events": ["--date-order day-first"],
+        "visits": [],
+    }
+    released, waiting = studies.entries(site)
+    assert decode_findings(results.for_analyst(site, released.key)).intervals is not None
+    assert rule_on(site, studies.body(site, waiting.key), waiting).approved_by is None
+
+
+def test_format_1_keeps_what_was_only_in_its_write_ahead_log(tmp_path):
+    home = restored("site-1", tmp_path)
+    with closing(sqlite3.connect(home / "site.db", isolation_level=None)) as daemon:
+        daemon.execute("UPDATE ledger SET epsilon = '51'")
+        crashed = shutil.copytree(home, tmp_path / "crashed")
+    assert (crashed / "site.db-wal").stat().st_size
+    assert ledger.account(Site(crashed), "site")["record"].epsilon == 51
+    assert [path.name for path in crashed.glob("site.db*")] == ["site.db"]
+
+
+def test_format_1_is_not_converted_under_its_daemon(tmp_path):
+    home = restored("site-1", tmp_path)
+    with closing(sqlite3.connect(home / "site.db")) as daemon:
+        daemon.execute("SELECT * FROM ledger").fetchall()
+        with pytest.raises(InputError, match="stop its daemon"):
+            Site(home)
+        assert daemon.execute("PRAGMA user_version").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    ("part", "damage", "symptom"),
+    [
+        ("shared", lambda content: content[:-1] + bytes([content[-1] ^ 1]), "does not match its digest"),
+        ("own", lambda content: b"", "is empty"),
+        ("own", lambda content: content[:-3], "does not hold a whole result"),
+        ("own", lambda content: content[:-12] + b"\x01" + content[-11:], "does not hold a whole result"),
+    ],
+)
+def test_results_of_format_1_are_checked_as_far_as_they_can_be(tmp_path, part, damage, symptom):
+    site = Site(restored("site-1", tmp_path))
+    key = studies.entries(site)[0].key
+    path = getattr(results.paths(site, key), part)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(StudyError, match=f"{path.name} {symptom}"):
+        results.for_site(site, key)
+    path.unlink()
+    with pytest.raises(StudyError, match=f"{path.name} is missing"):
+        results.for_site(site, key)
