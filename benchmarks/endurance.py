@@ -1,114 +1,184 @@
-"""Faults at random moments, and many studies in a row, on two real daemons. All traffic stays on loopback."""
+"""Faults, waiting, and many studies in a row, on real daemons. All traffic stays on loopback."""
 
-import resource
-import signal
-import subprocess
+import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
 from random import Random
-from threading import Timer
-from typing import Any
+from threading import Thread
+from typing import NamedTuple
 
-import psutil
-
-from benchmarks.harness import COMINE, ROOT, Bench, publish
+from benchmarks import faults as striking
+from benchmarks.faults import FAULTS, MODES, NAMES, PHASES, Trial, WrongError
+from benchmarks.harness import ROOT, Bench, publish
 from comine.errors import ComineError
-from party.store import audit, ledger
+from party.store import audit, datasets, studies
 from party.store.site import Site
 
 sys.path.append(str(ROOT / "tests/support"))
-import oracles
-from deployment import EXPECTED, QUESTION, SITES, Deployment, eventually
+from deployment import QUESTION, SITES, Deployment
 
-FAULTS = {"kill -9 north": 30, "kill -9 south": 30, "kill -9 coordinator": 20, "full disk": 16, "silent site": 4}
-_RELEASE = {"min_support": "0.5", "epsilon": "0.1"}
-
-
-def _limit_files(live: Deployment, site: str, size: int) -> None:
-    for process in live.processes(site):
-        with suppress(psutil.NoSuchProcess):
-            process.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
-
-def _fault(live: Deployment, name: str, site: str) -> tuple[Callable[[], Any], Callable[[], Any]]:
-    """How to bring a fault about, and how to mend it."""
-    if name == "full disk":
-        return lambda: _limit_files(live, site, 64), lambda: _limit_files(live, site, resource.RLIM_INFINITY)
-    if name == "silent site":
-        return lambda: live.daemons[site].send_signal(signal.SIGSTOP), lambda: live.daemons[site].send_signal(
-            signal.SIGCONT
-        )
-    return lambda: live.stop(name.split()[-1], signal.SIGKILL), lambda: live.start(name.split()[-1])
-
-
-def _kill_coordinator(live: Deployment, delay: float) -> bool:
-    command = [
-        *COMINE,
-        "--home",
-        live.folder / "analyst",
-        "run",
-        *(f"--site={site}" for site in SITES),
-        "--reveal=counts",
-    ]
-    with subprocess.Popen(
-        [*command, "--min-support=0.2", "--min-confidence=0.6"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as run:
-        study_id = run.stderr.readline().split()[1].decode()
-        time.sleep(delay)
-        run.kill()
-    return _is_right(live.client.fetch(study_id))
+# 300 in all. BENCH_FAULTS=N runs a sample of N.
+_TIMES = {
+    "kill -9 of a daemon": 75,
+    "SIGTERM to a daemon": 30,
+    "kill -9 of a worker": 45,
+    "cancel": 30,
+    "reject": 15,
+    "full disk": 45,
+    "frozen worker": 9,
+    "site silent for 41 s": 3,
+    "kill -9 of the analyst": 6,
+    "damaged snapshot": 12,
+    "damaged result": 30,
+}
+_DAMAGE = {
+    "damaged snapshot": ("loading", striking.run_with_damaged_snapshot),
+    "damaged result": ("done", striking.run_with_damaged_result),
+}
+_DEPLOYMENTS = 3
+_WAITING = 60
+_WAITING_SECONDS = 30
 
 
-def _is_right(result: Any) -> bool:
-    if result.options.mode != "release" and oracles.answer_of(result) != EXPECTED:
-        raise RuntimeError("a wrong result")
-    return True
+class Case(NamedTuple):
+    fault: str
+    phase: str
+    mode: str
+    run: Callable[[Trial], bool]
 
 
-def _books(live: Deployment, earlier: dict[str, list[str]]) -> None:
-    """No audit entry is lost, and the ledger has exactly the charges that the log has."""
-    for name in ("north", "south"):
-        site = Site(live.folder / name)
-        entries = audit.verified_entries(site.database)
-        hashes, charges = [each["hash"] for each in entries], sum(each["event"] == "budget charged" for each in entries)
-        if hashes[: len(earlier[name])] != earlier[name] or ledger.statement(site)[0]["releases"] != charges:
-            raise RuntimeError("an entry was lost")
+class Outcome(NamedTuple):
+    case: Case
+    has_result: bool
+    seconds: float
+
+
+def _cases() -> Iterator[Case]:
+    """Each fault goes through its phases, and through the modes in each."""
+    modes = list(MODES)
+    for name, times in _TIMES.items():
+        for number in range(times):
+            if name in _DAMAGE:
+                phase, run = _DAMAGE[name]
+                yield Case(name, phase, modes[number % len(modes)], run)
+                continue
+            fault = FAULTS[name]
+            lap, place = divmod(number, len(fault.phases))
+            mode = modes[(lap + place) % len(modes)]
+            yield Case(name, fault.phases[place], mode, partial(striking.run_trial, fault=fault))
+
+
+def _check_audit_logs(live: Deployment, earlier: dict[str, list[str]]) -> None:
+    """Each chain is intact, and goes on from where it was."""
+    for name in NAMES:
+        hashes = [entry["hash"] for entry in audit.verified_entries(Site(live.folder / name).database)]
+        if hashes[: len(earlier[name])] != earlier[name]:
+            raise WrongError("an entry of the audit log was lost")
         earlier[name] = hashes
 
 
-def faults(bench: Bench) -> None:
-    random, rows, hashes = Random(0), [], defaultdict(list)
-    with closing(Deployment(bench.scratch)) as live:
-        live.start("north", "south")
-        started = time.perf_counter()
+def _work_through(cases: "SimpleQueue[tuple[int, Case]]", folder: Path) -> list[Outcome]:
+    outcomes = []
+    hashes: dict[str, list[str]] = defaultdict(list)
+    folder.mkdir()
+    with closing(Deployment(folder)) as live, ExitStack() as settings, suppress(Empty):
+        for name in NAMES:
+            settings.enter_context(live.changed(name, "min_count = 10", "max_frozen_seconds = 5"))
+        live.start(*NAMES)
         live.check_works()
-        span = 1.1 * (time.perf_counter() - started)
-        for name, count in FAULTS.items():
-            finished, slowest = 0, 0.0
-            for number in range(count):
-                delay, started = span * (number + random.random()) / count, time.perf_counter()
-                if "coordinator" in name:
-                    finished += _kill_coordinator(live, delay)
-                else:
-                    strike, mend = _fault(live, name, random.choice(["north", "south"]))
-                    (timer := Timer(delay, strike)).start()
-                    with suppress(ComineError):
-                        finished += _is_right(
-                            live.client.run(SITES, **_RELEASE if number % 3 == 2 else QUESTION | {"reveal": "counts"})
-                        )
-                    timer.join()
-                    mend()
-                last = live.client.studies()[-1].id
-                eventually(lambda last=last: not {"waiting", "running"} & set(live.states(last)))
-                slowest = max(slowest, time.perf_counter() - started)
+        while True:
+            seed, case = cases.get_nowait()
+            trial = Trial(live, case.mode, case.phase, Random(seed))
+            started = time.perf_counter()
+            try:
+                outcomes.append(Outcome(case, case.run(trial), time.perf_counter() - started))
                 live.check_works()
-                _books(live, hashes)
-            rows.append([name, count, finished, count - finished, slowest])
-    publish("faults", ["Fault", "Times", "Right result", "Clear failure", "Slowest s"], rows)
+                _check_audit_logs(live, hashes)
+            except Exception as error:
+                error.add_note(f"in {case[:3]}, study {trial.id}, striking {trial.victim} and holding {trial.held}")
+                for name in NAMES:
+                    error.add_note(f"The log of {name} ends:\n{(folder / name / 'serve.log').read_text()[-1500:]}")
+                while not cases.empty():  # the other deployments stop too
+                    cases.get_nowait()
+                raise
+    return outcomes
+
+
+def faults(bench: Bench) -> None:
+    """Raises at the first wrong result, lost charge or disagreement between the sites."""
+    chosen = list(enumerate(_cases()))
+    Random(0).shuffle(chosen)
+    chosen = chosen[: int(os.environ.get("BENCH_FAULTS", len(chosen)))]
+    cases: SimpleQueue[tuple[int, Case]] = SimpleQueue()
+    for case in chosen:
+        cases.put(case)
+    with ThreadPoolExecutor(_DEPLOYMENTS) as pool:
+        folders = [bench.scratch / str(number) for number in range(_DEPLOYMENTS)]
+        outcomes = [each for part in pool.map(partial(_work_through, cases), folders) for each in part]
+
+    def row(title: str, among: list[Outcome]) -> list[object]:
+        results = sum(outcome.has_result for outcome in among)
+        slowest = max((outcome.seconds for outcome in among), default=0.0)
+        return [title, len(among), results, len(among) - results, slowest]
+
+    columns = ["Times", "Right result", "Clear failure", "Slowest s"]
+    by_fault = [row(name, [each for each in outcomes if each.case.fault == name]) for name in _TIMES]
+    publish("faults", ["Fault", *columns], [*by_fault, row("All", outcomes)])
+    by_phase = [row(phase, [each for each in outcomes if each.case.phase == phase]) for phase in (*PHASES, "done")]
+    publish("phases", ["Phase", *columns], by_phase)
+
+
+def waiting(bench: Bench) -> None:
+    """The studies wait for the north's operator. The south has approved them."""
+    with closing(Deployment(bench.scratch)) as live, live.changed("north", 'analyst = "analyst"', 'analyst = "nobody"'):
+        live.start(*NAMES)
+        daemons = [live.processes(name)[0] for name in NAMES]
+
+        def row(title: str) -> list[object]:
+            time.sleep(2)
+            before = [sum(daemon.cpu_times()[:2]) for daemon in daemons]
+            time.sleep(_WAITING_SECONDS)
+            used = [sum(daemon.cpu_times()[:2]) - earlier for daemon, earlier in zip(daemons, before, strict=True)]
+            return [title, *(100 * seconds / _WAITING_SECONDS for seconds in used), daemons[0].num_threads()]
+
+        def await_approval(study_id: str) -> None:
+            with suppress(ComineError):
+                live.client.fetch(study_id, wait=True)
+
+        rows = [row("None")]
+        ids = [live.client.submit(SITES, **QUESTION) for _ in range(_WAITING)]
+        rows.append(row(f"{_WAITING}"))
+        for study_id in ids:
+            Thread(target=await_approval, args=(study_id,), daemon=True).start()
+        rows.append(row(f"{_WAITING}, each with an analyst watching"))
+        publish("waiting", ["Waiting studies", "North, % of a core", "South, % of a core", "North's threads"], rows)
+
+        slowest_start = max(_seconds_from_approval_to_start(live, study_id) for study_id in ids[:10])
+        stopping = time.perf_counter()
+        live.stop("north")
+        rows = [
+            ["From an approval to the start, slowest of 10", slowest_start],
+            ["From SIGTERM to the exit", time.perf_counter() - stopping],
+        ]
+        publish("reactions", ["While studies wait", "Seconds"], rows)
+
+
+def _seconds_from_approval_to_start(live: Deployment, study_id: str) -> float:
+    north = Site(live.folder / "north")
+    key = studies.find(north, study_id).key
+    approval = studies.approval_of(studies.body(north, key).digest(), datasets.named(north, "data"))
+    approved_at = time.time()
+    studies.approve(north, key, approval)
+    live.ended(study_id)
+    ((started,),) = north.database.query("SELECT started FROM studies WHERE id = ?", study_id)
+    return float(started) - approved_at
 
 
 def soak(bench: Bench) -> None:
