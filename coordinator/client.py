@@ -9,7 +9,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from google.protobuf.message import DecodeError
 
 from comine.base.files import write_whole
 from comine.base.progress import Progress, Report
@@ -31,6 +33,7 @@ from coordinator.remote import RemoteSite
 from coordinator.watching import await_end, progress_at, raise_own_failure
 
 TakesText = Callable[[str], None]
+Answer = TypeVar("Answer")
 
 
 class Client:
@@ -63,10 +66,10 @@ class Client:
         tuples of a phase, how much of it is done, and its total if there is one.
         """
         started = time.perf_counter()
-        study_id = self.submit(sites, **options)
-        if submitted:
-            submitted(study_id)
-        result = self.fetch(study_id, wait=True, progress=progress, report=report)
+        with self._submitting(sites, options) as (study, remotes):
+            if submitted:
+                submitted(study.id)
+            result = self._result(study, remotes, True, _to_both(progress, report))
         if result.stats:
             result.stats["seconds"] = time.perf_counter() - started
         return result
@@ -81,6 +84,12 @@ class Client:
 
     def submit(self, sites: Sequence[str], **options: Any) -> str:
         """Propose a study of two `SITE:DATASET`s. Returns its id."""
+        with self._submitting(sites, options) as (study, _):
+            return study.id
+
+    @contextmanager
+    def _submitting(self, sites: Sequence[str], options: dict[str, Any]) -> Iterator[tuple[Study, list[RemoteSite]]]:
+        """Gives the study once both sites have taken it, and the connections to them."""
         asked = Options.of_two_sites(**with_catalog_read(options))
         names = [site.partition(":") for site in sites]
         if len(names) != 2 or not all(dataset for _, _, dataset in names):
@@ -95,12 +104,12 @@ class Client:
             except ComineError:
                 _cancel_quietly(remotes, study.id)
                 raise
-        return study.id
+            yield self.study(study.id), remotes
 
     def _propose(self, remotes: list[RemoteSite], datasets: list[str], options: Options) -> Study:
         offers = []
-        for remote, name in zip(remotes, datasets, strict=True):
-            if name not in (offered := remote.datasets()):
+        for remote, name, offered in zip(remotes, datasets, _side_by_side(remotes, RemoteSite.datasets), strict=True):
+            if name not in offered:
                 error = StudyError(Failure.FAILURE_UNKNOWN_DATASET, site=f"{remote.card.name}:{name}")
                 error.add_note(f"It offers: {', '.join(offered) or 'nothing'}")
                 raise error
@@ -119,14 +128,14 @@ class Client:
     def studies(self) -> list[Study]:
         """The studies that were submitted from this folder, oldest first."""
         paths = sorted(self._folder.glob("[0-9a-f]*"), key=lambda path: path.stat().st_mtime)
-        return [self.study(path.name) for path in paths]
+        return [_read_study(path) for path in paths]
 
     def study(self, study_id: str) -> Study:
         """The study whose id starts so."""
         paths = [path for path in self._folder.glob("[0-9a-f]*") if path.name.startswith(study_id.lower())]
         if len(paths) != 1:
             raise InputError(f"{len(paths) or 'no'} studies match {study_id!r}; `comine status` lists them")
-        return decode_study(study_pb2.Study.FromString(paths[0].read_bytes()))
+        return _read_study(paths[0])
 
     def summary(self, study: Study) -> dict[str, Any]:
         """What tells a study from the others in this folder."""
@@ -151,7 +160,8 @@ class Client:
         return self._at_each_site(study_id, RemoteSite.cancel)
 
     def _at_each_site(self, study_id: str, call: Callable[[RemoteSite, str], Status]) -> list[dict[str, Any]]:
-        study, rows = self.study(study_id), []
+        study = self.study(study_id)
+        rows = []
         with self._connected(self._cards(study)) as remotes:
             for remote in remotes:
                 try:
@@ -167,18 +177,14 @@ class Client:
         self, study_id: str, *, wait: bool = False, progress: TakesText | None = None, report: Report | None = None
     ) -> Result:
         """The result, once the study has run. Raises PendingError while it awaits approval, unless `wait`."""
-
-        def tell(latest: Progress) -> None:
-            if progress:
-                progress(str(latest))
-            if report:
-                report(latest)
-
         study = self.study(study_id)
         with self._connected(self._cards(study)) as remotes:
-            statuses = await_end(remotes, study.id, wait, tell)
-            with ThreadPoolExecutor(2) as pool:
-                halves = list(pool.map(lambda remote: remote.fetch(study.id), remotes))
+            return self._result(study, remotes, wait, _to_both(progress, report))
+
+    def _result(self, study: Study, remotes: list[RemoteSite], wait: bool, report: Report) -> Result:
+        statuses = await_end(remotes, study.id, wait, report)
+        digest = study.digest()
+        halves = _side_by_side(remotes, lambda remote: remote.fetch(study.id, digest))
         sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]
         about = About(id=study.id, analyst=self.keyring.card.name, sites=sites, molecules=study.schema.molecules)
         stats = {field.name: value for field, value in statuses[0].stats.ListFields()}
@@ -196,6 +202,34 @@ class Client:
     def _connected(self, cards: list[Card]) -> Iterator[list[RemoteSite]]:
         with ExitStack() as stack:
             yield [stack.enter_context(closing(RemoteSite(self.keyring, card, self.proxy))) for card in cards]
+
+
+def _read_study(path: Path) -> Study:
+    """Damage that leaves it a valid study is found by the sites, which compare its digest with theirs."""
+    with suppress(DecodeError, InputError):
+        study = decode_study(study_pb2.Study.FromString(path.read_bytes()))
+        if study.id == path.name:
+            return study
+    raise InputError(f"{path} is damaged; restore it from a backup, or delete it and submit the study again")
+
+
+def _to_both(progress: TakesText | None, report: Report | None) -> Report:
+    def tell(latest: Progress) -> None:
+        if progress:
+            progress(str(latest))
+        if report:
+            report(latest)
+
+    return tell
+
+
+def _side_by_side(remotes: list[RemoteSite], call: Callable[[RemoteSite], Answer]) -> list[Answer]:
+    """An error or Ctrl-C does not wait for the other call, which ends when its connection is closed."""
+    pool = ThreadPoolExecutor(len(remotes))
+    try:
+        return list(pool.map(call, remotes))
+    finally:
+        pool.shutdown(wait=False)
 
 
 def _cancel_quietly(remotes: list[RemoteSite], study_id: str) -> None:

@@ -70,11 +70,12 @@ class RemoteSite:
         with self._translated():
             return self._stub.Cancel(site_pb2.StudyId(id=study_id), timeout=_TIMEOUT)
 
-    def fetch(self, study_id: str) -> bytes:
+    def fetch(self, study_id: str, digest: bytes = b"") -> bytes:
+        """The site checks that its own copy of the study has the `digest`, if one is given."""
         pieces = []
         size = 0
         with self._translated():
-            for piece in self._stub.Fetch(site_pb2.StudyId(id=study_id)):
+            for piece in self._stub.Fetch(site_pb2.StudyId(id=study_id, digest=digest)):
                 pieces.append(piece.data)
                 size += len(piece.data)
                 if size > _MAX_RESULT_BYTES:

@@ -14,4 +14,8 @@ def main() -> None:
     try:
         console.run_program(program)
     except sqlite3.Error as error:
+        from party.store import database
+
+        if database.is_damage(error):
+            console.fail([f"site.db is damaged ({error}); {database.REMEDY}"], 4)
         console.fail([f"the site's database: {error}"], 4)

@@ -88,7 +88,7 @@ class SiteServiceServicer:
 
     def Fetch(self, request, context):
         """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
-        A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+        A result that was pruned gets NOT_FOUND.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,7 @@ class SiteServiceStub:
     """The status now, at each change and every few seconds, until the study has ended."""
     Fetch: _grpc.UnaryStreamMultiCallable[_site_pb2.StudyId, _site_pb2.Piece]
     """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
-    A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+    A result that was pruned gets NOT_FOUND.
     """
     Cancel: _grpc.UnaryUnaryMultiCallable[_site_pb2.StudyId, _site_pb2.Status]
 
@@ -55,7 +55,7 @@ class SiteServiceAsyncStub(SiteServiceStub):
     """The status now, at each change and every few seconds, until the study has ended."""
     Fetch: _aio.UnaryStreamMultiCallable[_site_pb2.StudyId, _site_pb2.Piece]  # type: ignore[assignment]
     """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
-    A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+    A result that was pruned gets NOT_FOUND.
     """
     Cancel: _aio.UnaryUnaryMultiCallable[_site_pb2.StudyId, _site_pb2.Status]  # type: ignore[assignment]
 
@@ -91,7 +91,7 @@ class SiteServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_site_pb2.Piece], _abc.AsyncIterator[_site_pb2.Piece]]:
         """A serialized Findings in pieces. There are none if the study gives the analyst nothing.
-        A result that is damaged gets DATA_LOSS, and one that was pruned NOT_FOUND.
+        A result that was pruned gets NOT_FOUND.
         """
 
     @_abc_1.abstractmethod

@@ -7,7 +7,7 @@ import click
 
 from comine import console
 from comine.errors import InputError, SiteError
-from comine.study.options import Options
+from comine.study.options import Options, flag
 from coordinator.progress import showing_progress
 
 home = console.home_option("~/.comine")
@@ -75,7 +75,7 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
     question = console.question_of(arguments)
     console.check_filters(arguments, Options.of_two_sites(**question))
     if no_wait:
-        _check_nothing_is_for_the_result(arguments)
+        _check_nothing_is_for_the_result(arguments, question)
         study_id = client.submit(sites, **question)
         return console.answer(arguments["as_json"], {"id": study_id}, study_id)
     console.check_out(arguments)
@@ -90,9 +90,9 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
     console.deliver(result, arguments)
 
 
-def _check_nothing_is_for_the_result(arguments: dict[str, Any]) -> None:
+def _check_nothing_is_for_the_result(arguments: dict[str, Any], question: dict[str, Any]) -> None:
     """With --no-wait there is no result yet. A filter that was dropped would give another answer than was asked for."""
-    filters = [f"--{name.replace('_', '-')}" for name in ("contains", "consequent", "min_lift") if arguments[name]]
+    filters = [flag(name) for name in console.filters_of(arguments) if name not in question]
     if filters:
         raise InputError(f"--no-wait gets no result to filter; give {' and '.join(filters)} to `comine fetch` instead")
     if arguments["out"] or arguments["data_format"] != "csv":
@@ -102,6 +102,7 @@ def _check_nothing_is_for_the_result(arguments: dict[str, Any]) -> None:
 @click.command()
 @click.argument("study_id")
 @click.option("--wait", is_flag=True, help="Wait for approval, rather than exit with status 5.")
+@console.narrowing_options
 @console.output_options
 @home
 def fetch(study_id: str, wait: bool, home: Path, **arguments: Any) -> None:
@@ -117,6 +118,7 @@ def fetch(study_id: str, wait: bool, home: Path, **arguments: Any) -> None:
 @click.command()
 @click.argument("study_id")
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), default="report.html", help="[report.html]")
+@console.narrowing_options
 @console.filter_options
 @home
 @console.json_option

@@ -74,6 +74,7 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
 
 @click.command("results")
 @click.argument("study_id")
+@console.narrowing_options
 @console.output_options
 @click.option("--raw", type=console.PATH, help="Write only the stored protobuf message, to this file.")
 @home
@@ -126,13 +127,15 @@ def prune(days: int, yes: bool, home: Path, as_json: bool) -> None:
 @home
 @console.json_option
 def show_audit(expect: str | None, home: Path, as_json: bool) -> None:
-    """Verify the audit log's chain of hashes, and print it."""
-    from party.store import audit
+    """Verify the audit log's chain of hashes and the ledger against it, and print it."""
+    from party.store import audit, ledger
     from party.store.site import Site
 
-    entries = audit.verified_entries(Site(home).database)
+    site = Site(home)
+    entries = audit.verified_entries(site.database)
     if not entries or (expect and expect not in (entry["hash"] for entry in entries)):
         raise InputError("the audit log lacks the expected entry: it was cut short or rewritten")
+    ledger.check_against(site, entries)
     lines = []
     for entry in entries:
         facts = [

@@ -13,10 +13,9 @@ from party.server.failures import classify
 from party.server.logs import log
 
 _ANSWERS = {
-    Failure.FAILURE_DISK: (grpc.StatusCode.INTERNAL, "the site cannot use its disk"),
-    Failure.FAILURE_DAMAGED: (grpc.StatusCode.DATA_LOSS, str(StudyError(Failure.FAILURE_DAMAGED))),
+    Failure.FAILURE_DISK: "the site cannot use its disk",
+    Failure.FAILURE_DAMAGED: str(StudyError(Failure.FAILURE_DAMAGED)),
 }
-_OTHERWISE = (grpc.StatusCode.INTERNAL, "an error at the site")
 _SHAPES = ("unary_unary", "unary_stream", "stream_stream")
 
 
@@ -30,7 +29,7 @@ def _kind_only(context: Any) -> Iterator[None]:
         failed = classify(error)
         # The daemon reads no records, so its bad input is a setting or a card, which the log may quote.
         log("call failed", logging.ERROR, detail=str(error) if isinstance(error, InputError) else failed.detail)
-        context.abort(*_ANSWERS.get(failed.failure, _OTHERWISE))
+        context.abort(grpc.StatusCode.INTERNAL, _ANSWERS.get(failed.failure, "an error at the site"))
 
 
 class ErrorMask(grpc.ServerInterceptor):

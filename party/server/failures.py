@@ -6,6 +6,7 @@ import sqlite3
 from comine.errors import ChangedShardError, ClusterError, StudyError
 from comine.v1.study_pb2 import Failure
 from party.server.logs import trace
+from party.store import database
 
 # The other errors of the operating system, such as a broken pipe or too many processes, are not the disk's.
 _OF_THE_DISK = {
@@ -19,7 +20,6 @@ _OF_THE_DISK = {
     errno.EROFS,
     errno.ESTALE,
 }
-_OF_A_DAMAGED_DATABASE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 def classify(error: BaseException) -> StudyError:
@@ -35,8 +35,8 @@ def classify(error: BaseException) -> StudyError:
             return StudyError(Failure.FAILURE_MEMORY_LIMIT, trace(error))
         case OSError() if error.errno in _OF_THE_DISK:
             return StudyError(Failure.FAILURE_DISK, f"{error.strerror}: {trace(error)}")
-        case sqlite3.DatabaseError(sqlite_errorname=name) if name.startswith(_OF_A_DAMAGED_DATABASE):
-            return StudyError(Failure.FAILURE_DAMAGED, "site.db is damaged; restore it from a backup")
+        case sqlite3.Error() if database.is_damage(error):
+            return StudyError(Failure.FAILURE_DAMAGED, f"site.db is damaged; {database.REMEDY}")
         case sqlite3.OperationalError(sqlite_errorname=name):
             return StudyError(Failure.FAILURE_DISK, f"{name}: {trace(error)}")
         case _:

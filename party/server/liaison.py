@@ -115,20 +115,16 @@ class _Line:
 
     def __init__(self, route: Route, liaison: Liaison) -> None:
         self.route = route
-        self._answered_at: float | None = None
+        self.answered = False
+        self._stirred_at = time.monotonic()
         self._channel = route.dial()
         self._hung_up = Event()
         Thread(target=self._call, args=(liaison,), daemon=True).start()
 
     @property
-    def answered(self) -> bool:
-        return self._answered_at is not None
-
-    @property
     def silent(self) -> bool:
         """Whether the connection died without a word, as when a router restarts."""
-        answered_at = self._answered_at
-        return answered_at is not None and time.monotonic() > answered_at + SILENCE_SECONDS
+        return time.monotonic() > self._stirred_at + SILENCE_SECONDS
 
     def hang_up(self) -> None:
         self._hung_up.set()
@@ -140,10 +136,12 @@ class _Line:
             while not self._hung_up.is_set():
                 ended = Event()
                 liaison.listen(self._noting(stub.Confer(liaison.agendas(ended))), ended)
-                self._answered_at = None
+                self.answered = False
+                self._stirred_at = time.monotonic()
                 self._hung_up.wait(_REDIAL_SECONDS)
 
     def _noting(self, inbound: Iterator[Agenda]) -> Iterator[Agenda]:
         for agenda in inbound:
-            self._answered_at = time.monotonic()
+            self.answered = True
+            self._stirred_at = time.monotonic()
             yield agenda

@@ -89,14 +89,14 @@ class Run:
     def review(self) -> None:
         """Apply the operator's latest word and, to a pending study, the policy."""
         with self._lock:
-            before = self.state
+            before = self.state, self.entry
             self._reread()
             if self.state in studies.PENDING:
                 try:
                     self._rule()
                 except Exception as error:
                     self.fail(error)
-            if self.state != before:
+            if (self.state, self.entry) != before:
                 self._announce()
 
     def _rule(self) -> None:

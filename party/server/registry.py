@@ -3,14 +3,15 @@
 import time
 from threading import Lock
 
-from comine.errors import StudyError
+from comine.errors import ComineError, StudyError
 from comine.study.definition import Study
 from comine.v1.site_pb2 import Stats, Status
 from comine.v1.study_pb2 import Failure, State
+from party.policy import rule_on
 from party.server.lifecycle import Run, log_failure
 from party.server.logs import log
 from party.server.scheduler import Scheduler
-from party.store import datasets, results, studies
+from party.store import results, studies
 from party.store.site import Site
 from party.store.studies import Key
 
@@ -56,10 +57,17 @@ class Registry:
             recent = studies.submitted_since(site, key.analyst, time.time() - 3600)
             if live >= MAX_LIVE_PER_ANALYST or recent >= site.config.max_submissions_per_hour:
                 raise TooManyError
-            name, _ = studies.sides(site, study)
-            entry = studies.insert(site, study, datasets.current(site).get(name))
+            entry = studies.new_entry(site, study)
+            studies.insert(site, study, entry, self._approved_in_advance(study, entry))
             log("study submitted", study=study.id, analyst=site.name_of(study.analyst), mode=study.options.mode)
             self._take_up(study, entry)
+
+    def _approved_in_advance(self, study: Study, entry: studies.Entry) -> str | None:
+        """A study that is refused is recorded all the same, and fails when it is reviewed."""
+        try:
+            return rule_on(self._site, study, entry).approved_by
+        except ComineError:
+            return None
 
     def _take_up(self, study: Study, entry: studies.Entry) -> None:
         run = Run(self._site, study, entry, self._scheduler.wake)

@@ -111,15 +111,20 @@ class SiteService(_Service, SiteServiceServicer):
         analyst = self._caller(context, "analyst")
         if self._status(analyst, request.id, context).state != State.STATE_DONE:
             context.abort(Code.FAILED_PRECONDITION, "the study has no result")
+        key = Key(analyst.fingerprint, request.id)
+        if request.digest and request.digest != studies.body(self._site, key).digest():
+            context.abort(Code.DATA_LOSS, "the site's copy of the study differs from the analyst's, so one is damaged")
         try:
-            content = results.for_analyst(self._site, Key(analyst.fingerprint, request.id))
+            file = results.for_analyst(self._site, key)
         except results.PrunedError:
             context.abort(Code.NOT_FOUND, "the site's operator has deleted the result")
-        if content:
+        if file is None:
+            return
+        with file:
             with self._site.database.transaction() as transaction:
                 audit.record(transaction, "result fetched", study=request.id, analyst=analyst.name)
-        for start in range(0, len(content), CHUNK_BYTES):
-            yield site_pb2.Piece(data=content[start : start + CHUNK_BYTES])
+            while data := file.read(CHUNK_BYTES):
+                yield site_pb2.Piece(data=data)
 
     def Cancel(self, request: site_pb2.StudyId, context: Context) -> site_pb2.Status:
         analyst = self._caller(context, "analyst")

@@ -104,7 +104,10 @@ def create_config(path: Path, listen: str) -> None:
 
 
 def read_config(path: Path) -> Config:
-    return _parsed(path, path.read_bytes())
+    try:
+        return _parsed(path, path.read_bytes())
+    except FileNotFoundError as error:  # also for a moment while some editors save it
+        raise InputError(f"{path} is missing") from error
 
 
 @lru_cache(maxsize=4)

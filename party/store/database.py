@@ -14,6 +14,7 @@ from comine.errors import InputError
 from party.store.migrations import MIGRATIONS, RESULTS_TABLE
 
 SCHEMA_VERSION = 2
+REMEDY = "restore it from a backup, since it holds the ledger and the audit log"
 
 _SCHEMA = f"""
 BEGIN;
@@ -44,9 +45,9 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         if not path.exists():
-            raise InputError(
-                f"{path} is missing; restore it from a backup, since it holds the ledger and the audit log"
-            )
+            raise InputError(f"{path} is missing; {REMEDY}")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty; {REMEDY}")
         with closing(self._connect()) as connection:
             if _version(connection) == SCHEMA_VERSION:
                 return
@@ -80,7 +81,6 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
-        connection.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut could undo the last commit
         return connection
 
     def query(self, statement: str, *values: Any) -> list[sqlite3.Row]:
@@ -91,9 +91,16 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Exclusive among writers, and on the disk when the block ends. An error undoes it all."""
         with closing(self._connect()) as connection:
+            # Emptying the journal is quicker than deleting it, and FULL then makes a commit outlast a power cut.
+            connection.execute("PRAGMA journal_mode = TRUNCATE")
+            connection.execute("PRAGMA synchronous = FULL")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def _version(connection: sqlite3.Connection) -> int:

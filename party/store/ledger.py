@@ -6,11 +6,12 @@ the unit of a population's budget, and a release in the other unit is refused.
 """
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from comine.errors import StudyError
+from comine.errors import InputError, StudyError
 from comine.study.definition import Study
 from comine.v1.study_pb2 import Failure
 from party.store import audit
@@ -76,6 +77,16 @@ def charge(transaction: sqlite3.Connection, study: Study, dataset: str, populati
         {"analyst": study.analyst, "id": study.id, "dataset": dataset, **facts},
     )
     audit.record(transaction, "budget charged", study=study.id, **facts)
+
+
+def check_against(site: Site, entries: list[dict[str, Any]]) -> None:
+    """Raises InputError unless the ledger holds every charge that is among these entries of the audit log."""
+    columns = ("study", "population", "epsilon", "delta")
+    logged = Counter(tuple(entry[name] for name in columns) for entry in entries if entry["event"] == "budget charged")
+    held = Counter(map(tuple, site.database.query("SELECT id, population, epsilon, delta FROM ledger")))
+    if lost := logged - held:
+        study, *_ = min(lost)
+        raise InputError(f"the ledger has lost or changed the charge for study {study}; restore site.db from a backup")
 
 
 def statement(site: Site) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ A result has up to two parts. `shared` goes to the analyst. The site's own resul
 
 import hashlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from comine.errors import InputError, SiteError
 from comine.v1.study_pb2 import State
@@ -36,18 +36,21 @@ def _stem(key: Key) -> str:
     return f"{key.analyst[:32]}-{key.id}"
 
 
-def for_analyst(site: Site, key: Key) -> bytes:
-    """Empty if the study gives the analyst nothing."""
+def for_analyst(site: Site, key: Key) -> BinaryIO | None:
+    """The open file, or None if the study gives the analyst nothing."""
     digests = _digests(site, key)
     if "shared" not in digests:
-        return b""
-    return _checked(paths(site, key).shared, digests["shared"])
+        return None
+    return _open_checked(paths(site, key).shared, digests["shared"])
 
 
 def for_site(site: Site, key: Key) -> bytes:
     digests = _digests(site, key)
     stored = {part: path for part, path in paths(site, key)._asdict().items() if part in digests}
-    content = b"".join(_checked(path, digests[part]) for part, path in stored.items())
+    content = b""
+    for part, path in stored.items():
+        with _open_checked(path, digests[part]) as file:
+            content += file.read()
     undigested = [path for part, path in stored.items() if digests[part] is None]
     if undigested and not _is_plausible(content):
         raise DamagedError(undigested[-1], "does not hold a whole result", _REMEDY)
@@ -62,16 +65,17 @@ def _digests(site: Site, key: Key) -> dict[str, str | None]:
     return {row["part"]: row["digest"] for row in rows}
 
 
-def _checked(path: Path, digest: str | None) -> bytes:
-    try:
-        content = path.read_bytes()
-    except FileNotFoundError as error:
-        raise DamagedError(path, "is missing", _REMEDY) from error
-    if not content:
+def _open_checked(path: Path, digest: str | None) -> BinaryIO:
+    if not path.exists():
+        raise DamagedError(path, "is missing", _REMEDY)
+    if not path.stat().st_size:
         raise DamagedError(path, "is empty", _REMEDY)
-    if digest is not None and hashlib.sha256(content).hexdigest() != digest:
+    file = path.open("rb")
+    if digest is not None and hashlib.file_digest(file, "sha256").hexdigest() != digest:
+        file.close()
         raise DamagedError(path, "does not match its digest", _REMEDY)
-    return content
+    file.seek(0)
+    return file
 
 
 def _is_plausible(content: bytes) -> bool:

@@ -10,7 +10,7 @@ import hashlib
 import sqlite3
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -21,7 +21,7 @@ from comine.study.definition import Study
 from comine.v1 import study_pb2
 from comine.v1.site_pb2 import Stats
 from comine.v1.study_pb2 import Failure, State
-from party.store import audit
+from party.store import audit, datasets
 from party.store.damage import DamagedError
 from party.store.datasets import Dataset
 from party.store.site import Site
@@ -30,7 +30,7 @@ PENDING = (State.STATE_WAITING, State.STATE_ACCEPTED)
 LIVE = (*PENDING, State.STATE_RUNNING)
 
 _STORED = "EXISTS (SELECT 1 FROM results WHERE (results.analyst, results.id) = (studies.analyst, studies.id))"
-_COLUMNS = f"analyst, id, dataset, version, peer, state, failure, approval, stats, submitted, {_STORED}"
+_COLUMNS = f"analyst, id, dataset, version, peer, submitted, state, failure, approval, stats, {_STORED}"
 
 
 class Key(NamedTuple):
@@ -47,12 +47,12 @@ class Entry:
     dataset: str
     version: int | None
     peer: str
-    state: State.ValueType
-    failure: Failure.ValueType
-    approval: str | None
-    stats: bytes
     submitted: float
-    stored: bool
+    state: State.ValueType = State.STATE_WAITING
+    failure: Failure.ValueType = Failure.FAILURE_UNSPECIFIED
+    approval: str | None = None
+    stats: bytes = b""
+    stored: bool = False
 
     @property
     def key(self) -> Key:
@@ -105,23 +105,29 @@ def sides(site: Site, study: Study) -> tuple[str, str]:
     return own.dataset, peer.fingerprint
 
 
-def insert(site: Site, study: Study, dataset: Dataset | None) -> Entry:
-    key = Key(study.analyst, study.id)
+def new_entry(site: Site, study: Study) -> Entry:
+    """The entry of a study that arrives now. It is tied to the current version of its data set."""
     name, peer = sides(site, study)
+    dataset = datasets.current(site).get(name)
     version = dataset.version if dataset else None
+    return Entry(study.analyst, study.id, name, version, peer, submitted=time.time())
+
+
+def insert(site: Site, study: Study, entry: Entry, approved_by: str | None) -> None:
+    """A study that is approved in advance is accepted in the same transaction, which spares a wait for the disk."""
     options = study.options.plain()
     if "catalog" in options:
         options["catalog"] = f"{len(options['catalog'])} labels"
-    facts = {"dataset": name, "version": version, "peer": site.name_of(peer), "options": options}
+    facts = {"dataset": entry.dataset, "version": entry.version, "peer": site.name_of(entry.peer), "options": options}
     with site.database.transaction() as transaction:
         transaction.execute(
             "INSERT INTO studies (analyst, id, dataset, version, peer, state, submitted, body)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (*key, name, version, peer, State.STATE_WAITING, time.time(), encode_study(study).SerializeToString()),
+            " VALUES (:analyst, :id, :dataset, :version, :peer, :state, :submitted, :body)",
+            asdict(entry) | {"body": encode_study(study).SerializeToString()},
         )
-        _record(site, transaction, key, "submitted", digest=study.digest().hex(), **facts)
-        row = transaction.execute(f"SELECT {_COLUMNS} FROM studies WHERE analyst = ? AND id = ?", key).fetchone()
-    return Entry(*row)
+        _record(site, transaction, entry.key, "submitted", digest=study.digest().hex(), **facts)
+        if approved_by:
+            _accept(site, transaction, entry.key, approved_by)
 
 
 def approval_of(study_digest: bytes, dataset: Dataset) -> str:
@@ -143,10 +149,7 @@ def approve(site: Site, key: Key, approval: str) -> bool:
 def accept(site: Site, key: Key, approved_by: str) -> bool:
     """A standing approval covers the study."""
     with site.database.transaction() as transaction:
-        if not _update(transaction, key, (State.STATE_WAITING,), state=State.STATE_ACCEPTED):
-            return False
-        _record(site, transaction, key, "accepted", by=approved_by)
-    return True
+        return _accept(site, transaction, key, approved_by)
 
 
 def put_back(site: Site, key: Key) -> bool:
@@ -198,6 +201,13 @@ def cancel(site: Site, key: Key, failure: Failure.ValueType, by: str) -> bool:
         if transaction.execute("SELECT 1 FROM results WHERE analyst = ? AND id = ?", key).fetchone():
             return False
         return _fail(site, transaction, key, failure, {"by": by})
+
+
+def _accept(site: Site, transaction: sqlite3.Connection, key: Key, approved_by: str) -> bool:
+    if not _update(transaction, key, (State.STATE_WAITING,), state=State.STATE_ACCEPTED):
+        return False
+    _record(site, transaction, key, "accepted", by=approved_by)
+    return True
 
 
 def _fail(

@@ -10,7 +10,7 @@ import oracles
 import pytest
 from deployment import EXPECTED, QUESTION, SITES, eventually
 
-from comine.errors import SiteError, StudyError
+from comine.errors import InputError, SiteError, StudyError
 from party.store import ledger
 from party.store.site import Site
 
@@ -69,6 +69,17 @@ def test_a_damaged_result_is_not_exported(live, finished, part, symptom):
     assert not (live.folder / "export").exists()
 
 
+def test_a_damaged_study_in_the_analysts_folder(live, finished):
+    path = live.folder / "analyst/studies" / finished
+    with damaged(path, "is empty"), pytest.raises(InputError, match=f"{finished} is damaged"):
+        live.client.fetch(finished)
+    original = path.read_bytes()
+    path.write_bytes(original.replace(b"1/5", b"1/4"))
+    with pytest.raises(SiteError, match="one is damaged"):
+        live.client.fetch(finished)
+    path.write_bytes(original)
+
+
 def test_a_damaged_snapshot_is_named_and_costs_no_budget(live):
     (snapshot,) = (live.folder / "north/data").iterdir()
     before = releases(live)
@@ -88,6 +99,17 @@ def test_the_database_is_whole_in_its_one_file(live, tmp_path):
     with closing(sqlite3.connect(tmp_path / "site.db")) as copy:
         assert copy.execute("SELECT count(*) FROM ledger").fetchone() == (spent,)
         assert copy.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+
+
+def test_a_damaged_database_is_named(live):
+    live.client.run(SITES, **RELEASE)
+    copy = live.copy_of("north", "copy")
+    shutil.copy(live.folder / "north/site.db", copy)
+    with closing(sqlite3.connect(copy / "site.db")) as database, database:
+        database.execute("UPDATE ledger SET epsilon = '1/5'")
+    assert "the ledger has lost or changed" in live.command("copy", "audit", status=2).stderr
+    os.truncate(copy / "site.db", 5000)
+    assert "site.db is damaged" in live.command("copy", "budget", status=4).stderr
 
 
 def test_prune_deletes_old_results_and_keeps_the_books(live):

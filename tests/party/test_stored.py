@@ -72,7 +72,8 @@ def test_format_1_with_persons_guessed_dates_and_a_waiting_study(tmp_path):
         "visits": [],
     }
     released, waiting = studies.entries(site)
-    assert decode_findings(results.for_analyst(site, released.key)).intervals is not None
+    with results.for_analyst(site, released.key) as file:
+        assert decode_findings(file.read()).intervals is not None
     assert rule_on(site, studies.body(site, waiting.key), waiting).approved_by is None
 
 
@@ -83,7 +84,7 @@ def test_format_1_keeps_what_was_only_in_its_write_ahead_log(tmp_path):
         crashed = shutil.copytree(home, tmp_path / "crashed")
     assert (crashed / "site.db-wal").stat().st_size
     assert ledger.account(Site(crashed), "site")["record"].epsilon == 51
-    assert [path.name for path in crashed.glob("site.db*")] == ["site.db"]
+    assert [path.name for path in crashed.glob("site.db*") if path.stat().st_size] == ["site.db"]
 
 
 def test_format_1_is_not_converted_under_its_daemon(tmp_path):
