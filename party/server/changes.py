@@ -1,9 +1,11 @@
 """Noticing what the operator has done. The commands reach the daemon only through the site's folder."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from comine.errors import InputError
+from party.server.logs import log
 from party.store import audit
 from party.store.site import Site
 from party.store.studies import Key
@@ -34,6 +36,8 @@ class Changes:
         try:
             return self._site.config, self._site.keyring.pins()
         except InputError as error:
+            if str(error) != self._settings:
+                log("no study starts until this is mended", logging.ERROR, detail=str(error))
             return str(error)
 
 

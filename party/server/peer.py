@@ -1,6 +1,7 @@
 """What this site tells one peer about the studies that they share, and what it concludes from the answer."""
 
 import json
+import logging
 import time
 from collections.abc import Callable
 
@@ -9,6 +10,7 @@ from comine.v1.peer_pb2 import Agenda, Item
 from comine.v1.study_pb2 import Failure, State
 from party.server.liaison import Heard, Liaison, Route
 from party.server.lifecycle import Run
+from party.server.logs import log
 from party.store import studies
 from party.store.site import Site
 from party.store.studies import Key
@@ -27,6 +29,7 @@ class Peer:
         self._site = site
         self._fingerprint = fingerprint
         self._needed_until = 0.0
+        self._missed = False
         self._absent_since: dict[Key, float] = {}
         self._unknown_since: dict[Key, float] = {}
         self._looked_up: set[Key] = set()
@@ -85,6 +88,10 @@ class Peer:
             run.note_peer(absent=seconds > _CONNECTING_SECONDS)
             if seconds > _ABSENT_SECONDS:
                 run.fail(StudyError(Failure.FAILURE_LINK, "the peer has been out of touch for a week"))
+        missed = any(run.peer_absent for run in runs)
+        if missed and not self._missed:
+            log("peer out of touch", logging.WARNING, peer=self._site.name_of(self._fingerprint))
+        self._missed = missed
 
     def _follow(self, runs: list[Run], heard: Heard) -> None:
         unknown_since = {}

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from threading import Event, Thread
 
 from comine.v1.study_pb2 import State
@@ -20,6 +21,8 @@ from party.store.studies import Key
 
 # The operator's commands cannot wake the daemon, so it looks for their traces this often.
 _LOOK_SECONDS = 0.4
+# When nothing changes, only time limits can run out.
+_ROUND_SECONDS = 2
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1
 _OVERDUE_SECONDS = 10
@@ -38,7 +41,7 @@ class Scheduler:
         self._calling: set[Key] = set()
         self._woken = Event()
         self._stopping = False
-        self._troubles: list[str] = []
+        self._failing: set[Callable[[], None]] = set()
 
     def wake(self) -> None:
         self._woken.set()
@@ -49,7 +52,7 @@ class Scheduler:
         return self._peers[fingerprint]
 
     def start(self) -> None:
-        self._step()  # the first agenda that a peer gets must be whole
+        self._round()  # the first agenda that a peer gets must be whole
         Thread(target=self._loop, daemon=True).start()
 
     def stop(self) -> None:
@@ -64,24 +67,30 @@ class Scheduler:
             peer.liaison.keep_calling(None)
 
     def _loop(self) -> None:
-        while True:
+        next_round = 0.0
+        while not self._stopping:
+            if self._woken.is_set() or time.monotonic() >= next_round:
+                self._woken.clear()
+                next_round = time.monotonic() + _ROUND_SECONDS
+                self._round()
+            else:
+                self._attempt(self._review)
             self._woken.wait(_LOOK_SECONDS)
-            self._woken.clear()
-            if self._stopping:
-                return
-            self._step()
 
-    def _step(self) -> None:
-        """A part that fails, as on a full disk, holds up no other, and is tried again at the next step."""
-        troubles = []
+    def _round(self) -> None:
         for part in (self._review, self._follow_peers, self._give_turns, self._supervisor.tend):
-            try:
-                part()
-            except Exception as error:
-                troubles.append(classify(error).detail)
-        if troubles and troubles != self._troubles:
-            log("studies are held up", logging.ERROR, detail=troubles[0])
-        self._troubles = troubles
+            self._attempt(part)
+
+    def _attempt(self, part: Callable[[], None]) -> None:
+        """A part that fails, as on a full disk, holds up no other. It is logged once, and tried again next time."""
+        try:
+            part()
+        except Exception as error:
+            if part not in self._failing:
+                log("studies are held up", logging.ERROR, detail=classify(error).detail)
+            self._failing.add(part)
+        else:
+            self._failing.discard(part)
 
     def _review(self) -> None:
         with self._changes.since_last_time() as concerns:
@@ -132,7 +141,7 @@ class Scheduler:
         return not self._stopping and run.key in self._turns(offered=run).starting
 
     def _turns(self, offered: Run | None = None) -> Turns:
-        """The peer is ready for the study that is `offered` on a stream, whatever its last agenda said."""
+        """A peer that has `offered` a study on a stream has approved it and has room, whatever it said before."""
         tickets = []
         now = time.monotonic()
         for run in list(self.runs.values()):
@@ -142,10 +151,10 @@ class Scheduler:
             theirs = heard.items.get(run.key) if heard else None
             arrived = max(run.arrived, theirs.arrived if theirs else 0)
             overdue = now > self._turn_since.get(run.key, now) + _OVERDUE_SECONDS
-            if run is offered:
-                tickets.append(Ticket(arrived, run.key, False, overdue))
-            elif heard and theirs and theirs.state == State.STATE_ACCEPTED:
-                tickets.append(Ticket(arrived, run.key, heard.busy, overdue))
+            is_offering = offered is not None and offered.peer == run.peer
+            peer_busy = heard is not None and heard.busy and not is_offering
+            if run is offered or (theirs and theirs.state == State.STATE_ACCEPTED):
+                tickets.append(Ticket(arrived, run.key, peer_busy, overdue))
         return take_turns(tickets, self._free_workers())
 
     def _free_workers(self) -> int:

@@ -53,6 +53,8 @@ class Worker:
 
     def is_frozen(self, seconds: float) -> bool:
         """Whether it has neither spoken nor computed for so long. A long call into a library can stop the pulse."""
+        if self._control.poll():  # it is the daemon that has been held up
+            return False
         with suppress(psutil.NoSuchProcess):
             times = self._gauge.cpu_times()
             cpu_seconds = times.user + times.system

@@ -23,6 +23,7 @@ from comine.secure.channel import Channel
 from comine.study.definition import Study
 from comine.study.extras import Extra
 from comine.study.kinds import Kind
+from comine.study.modes import mode_of
 from comine.v1.peer_pb2 import Frame, Standing
 from comine.v1.study_pb2 import Failure, State
 from party.server.failures import classify
@@ -148,6 +149,8 @@ def _run(job: Job, carrier: PipeCarrier, daemon: _Daemon) -> None:
 
     daemon.tell(Progress("loading the data"))
     _warm_up(job.study.schema.kind)
+    if runner := mode_of(job.study.options).runner:
+        runner.load()  # with its libraries
     records, _ = snapshots.load(job.dataset)
     if job.charged:
         _await_prepared_peer(carrier)

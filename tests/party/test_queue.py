@@ -4,11 +4,12 @@ import os
 import secrets
 import signal
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import oracles
+import pytest
 from deployment import EXPECTED, LONG, QUESTION, SITES, eventually
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,8 +31,22 @@ def submit_at(live, site, study):
         remote.submit(study)
 
 
-def test_first_come_first_served_also_when_the_sites_disagree_on_who_came_first(live):
-    blocker, other_blocker = live.running(), live.running()
+@pytest.fixture
+def blockers(live):
+    """Two studies that take up all the workers, and stand still."""
+    with ExitStack() as stack:
+        for site in ("north", "south"):
+            stack.enter_context(live.changed(site, "min_count = 10", "max_frozen_seconds = 600"))
+        ids = []
+        for _ in range(2):
+            ids.append(live.running())
+            stack.callback(live.client.cancel, ids[-1])
+            for site in ("north", "south"):
+                stack.enter_context(live.frozen_workers(site))
+        yield ids
+
+
+def test_first_come_first_served_also_when_the_sites_disagree_on_who_came_first(live, blockers):
     queued = [live.client.submit(SITES, **QUESTION) for _ in range(4)]
     one, two = (replace(live.client.study(queued[0]), id=secrets.token_hex(16)) for _ in range(2))
     for site, study in [("north", one), ("north", two), ("south", two), ("south", one)]:
@@ -46,13 +61,12 @@ def test_first_come_first_served_also_when_the_sites_disagree_on_who_came_first(
     def free_one_worker(line):
         lines.append(line)
         if "queue" in line:
-            live.client.cancel(blocker)
+            live.client.cancel(blockers[0])
 
     live.client.fetch(queued[-1], progress=free_one_worker)
     assert "north: number 3 in the queue" in lines or "south: number 3 in the queue" in lines
     order = [*queued, two.id, one.id]
     eventually(lambda: live.logged("north", "study finished", one.id))
-    live.client.cancel(other_blocker)
     assert started(live, "north", order) == started(live, "south", order) == order
 
 
@@ -86,8 +100,20 @@ def test_an_approved_study_outlives_restarts_of_both_sites(live):
         live.stop("north")
         live.start("north")
         eventually(lambda: details(live, study_id)[0] == "out of touch with the other site")
+        assert eventually(lambda: live.logged("north", "peer out of touch", "south"))
         live.start("south")
         assert oracles.answer_of(live.client.fetch(study_id)) == EXPECTED
+
+
+def test_a_study_waits_while_site_toml_is_missing_or_invalid(live):
+    path = live.folder / "north/site.toml"
+    with live.changed("north", 'analyst = "analyst"', 'analyst = "nobody"'):
+        study_id = live.client.submit(SITES, **QUESTION)
+        path.unlink()
+        eventually(lambda: live.logged("north", "no study starts until this is mended", "is missing"))
+        path.write_text("[")
+        eventually(lambda: live.logged("north", "no study starts until this is mended", "Invalid"))
+    assert live.ended(study_id) == ["done"] * 2
 
 
 def test_sixty_waiting_studies_cost_next_to_nothing_and_do_not_delay_a_stop(live):
