@@ -1,6 +1,5 @@
-"""Labels: the conventions that make two sites agree, and tables that number them."""
+"""Tables that number labels."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
@@ -11,15 +10,6 @@ import numpy as np
 from comine.base.ragged import Array
 
 Label = TypeVar("Label", bound=Hashable)
-
-
-def clean(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip())
-
-
-def fold(label: str) -> str:
-    """The form in which `Milk` and `milk` are one label. Folding can undo NFC, so it is applied again."""
-    return label.strip().lower() if label.isascii() else clean(clean(label).casefold())
 
 
 def numbering() -> dict[Label, int]:
@@ -39,4 +29,6 @@ def relabel(
     """The distinct wanted labels under a convention, and for each old label its new number or -1."""
     respelled = list(map(convention, labels))
     table = list(filter(wanted, dict.fromkeys(respelled)))
-    return table, np.arange(len(table), dtype=np.int32) if len(table) == len(labels) else numbers_in(table, respelled)
+    if len(table) == len(labels):
+        return table, np.arange(len(table), dtype=np.int32)
+    return table, numbers_in(table, respelled)

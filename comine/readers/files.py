@@ -1,155 +1,153 @@
-"""Choosing the reader for a file or a table."""
+"""Choosing the reader for a file, and the steps from a table to records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple, cast
+from typing import Any
 
-from comine.base.labels import clean, fold
+from comine.base.text import fold
 from comine.errors import InputError
-from comine.limits import MAX_RECORDS
-from comine.mining.interfaces import Records
-from comine.readers import baskets, graph_tables, markup, molecules, typed
-from comine.readers.delimited import delimited_rows
-from comine.readers.grid import read_grid, without_footer
-from comine.readers.gspan import read_gspan
-from comine.readers.header import Row
-from comine.readers.networks import read_node_link
-from comine.readers.options import LAYOUTS
+from comine.readers.cells.text import excerpt
+from comine.readers.finishing import no_records
+from comine.readers.formats import dat, molecules
+from comine.readers.formats.delimited import Delimited
+from comine.readers.formats.graphml import read_graphml
+from comine.readers.formats.gspan import read_gspan
+from comine.readers.formats.networks import read_node_link
+from comine.readers.formats.parquet import open_parquet
+from comine.readers.formats.tabular import Tabular, Wanted
+from comine.readers.formats.tu import read_tu
+from comine.readers.formats.workbook import Workbook
+from comine.readers.formats.xes import xes_table
+from comine.readers.layouts import baskets, edges, events
+from comine.readers.options import FILE_TYPES, LAYOUTS, TYPE_OF_EXTENSION
+from comine.readers.recipe_file import recipe_of
 from comine.readers.source import Source
-from comine.readers.table import Table, Wanted, excerpt
-from comine.readers.tu import read_tu
+from comine.readers.table import Table
 
-
-class Tabular(NamedTuple):
-    """A source of cells, which can be read as bare rows, or as a table that has named and wanted columns."""
-
-    rows: Callable[[Source], Iterator[Row]]
-    table: Callable[[Source, Wanted], Table]
-
-
-_FROM_TABLE: dict[str, Callable[[Table], Records]] = {
+_TABULAR: dict[str | None, Callable[[Source], Tabular]] = {
+    "csv": Delimited,
+    "tsv": Delimited,
+    "xlsx": Workbook,
+    "parquet": open_parquet,
+}
+_PLAIN: dict[str | None, Callable[[Source], Any]] = {
+    "dat": dat.read_dat,
+    "spmf": dat.read_spmf,
+    "words": dat.read_plain_words,
+    "gspan": read_gspan,
+    "graphml": read_graphml,
+    "jsonl": read_node_link,
+    "smi": molecules.read_smi,
+    "sdf": molecules.read_sdf,
+}
+_FROM_TABLE: dict[str | None, Callable[[Table], Any]] = {
+    "wide": baskets.from_wide,
     "long": baskets.from_long,
     "table": baskets.from_cells,
     "onehot": baskets.from_onehot,
-    "edges": graph_tables.from_edges,
-    "events": graph_tables.from_events,
+    "edges": edges.from_edges,
+    "events": events.from_events,
     "molecules": molecules.from_smiles_column,
 }
-_DELIMITED = Tabular(
-    lambda source: delimited_rows(source, ()),
-    lambda source, wanted: read_grid(source, delimited_rows(source, wanted.named), wanted),
-)
-_TABULAR = {
-    ".csv": _DELIMITED,
-    ".tsv": _DELIMITED,
-    ".xlsx": Tabular(typed.sheet_rows, lambda source, *columns: read_grid(source, typed.sheet_rows(source), *columns)),
-    ".parquet": Tabular(typed.parquet_rows, typed.parquet_table),
-}
-_PLAIN: dict[str, Callable[[Source], Records]] = {
-    ".dat": baskets.read_dat,
-    ".txt": baskets.read_dat,
-    ".gspan": read_gspan,
-    ".lg": read_gspan,
-    ".graphml": markup.read_graphml,
-    ".jsonl": read_node_link,
-    ".smi": molecules.read_smi,
-    ".sdf": molecules.read_sdf,
-}
+_PREVIEW_ROWS = 3
 
 
-def read_records(source: Source) -> Records:
-    options, extension = source.options, source.extension
-    if extension in (".dat", ".txt") and (
-        options.layout not in (None, "baskets") or options.delimiter not in (None, " ")
-    ):
-        source.options = replace(options, layout=options.layout or "baskets")
-        return read_tabular(source, _DELIMITED)
-    if source.path.is_dir():
-        return read_plain(source, read_tu)
-    if extension == ".xes":
-        return records_of(_cooked(markup.xes_table(source)))
-    if extension in _TABULAR:
-        return read_tabular(source, _TABULAR[extension])
-    if extension in _PLAIN:
-        return read_plain(source, _PLAIN[extension])
-    raise source.error(f"the extension must be one of {' '.join([*_TABULAR, *_PLAIN, '.xes'])}, with or without .gz")
+def has_columns(source: Source) -> bool:
+    """Whether the records come by way of `read_table`, and not `read_bare`."""
+    return source.options.layout in _FROM_TABLE or source.file_type == "xes"
 
 
-def read_plain(source: Source, reader: Callable[[Source], Records]) -> Records:
-    """Read records that have no columns."""
-    if source.options.layout not in (None, "baskets") or (source.recipe and source.recipe.needs_table):
-        raise source.error("it has no columns, so the options and the parts of a recipe that name them do not apply")
-    return _finished(source, reader(source))
+def read_bare(source: Source) -> Any:
+    """The records of a file that has no columns, before they are finished."""
+    file_type, options = source.file_type, source.options
+    if file_type == "dat" and options.delimiter not in (None, " "):
+        source.options = replace(options, layout="baskets")
+        return bare_rows(source, Delimited(source))
+    if file_type in _TABULAR and not source.path.is_dir():
+        return bare_rows(source, _TABULAR[file_type](source))
+    if file_type not in _PLAIN and not source.path.is_dir():
+        raise _unknown_type(source)
+    check_needs_no_columns(source)
+    return read_tu(source) if source.path.is_dir() else _PLAIN[file_type](source)
 
 
-def read_tabular(source: Source, tabular: Tabular) -> Records:
-    options = source.options
-    if options.layout is None:
+def bare_rows(source: Source, tabular: Tabular) -> Any:
+    if source.options.layout is None:
         raise _no_layout(source, tabular)
-    if options.layout == "baskets":
-        return read_plain(
-            source,
-            lambda _: baskets.without_title(
-                source, baskets.from_rows(source, without_footer(source, tabular.rows(source)))
-            ),
-        )
-    return records_of(_table(source, tabular))
+    check_needs_no_columns(source)
+    return tabular.baskets()
+
+
+def check_needs_no_columns(source: Source) -> None:
+    options, recipe = source.options, recipe_of(source.options)
+    if options.layout not in (None, "baskets") or options.named_columns or (recipe and recipe.needs_table):
+        raise _no_columns(source)
 
 
 def read_table(source: Source) -> Table:
-    """The columns that the layout needs, after the recipe."""
-    if source.extension not in (*_TABULAR, ".dat", ".txt"):
-        raise source.error("it has no columns, so the options that name them do not apply")
-    return _table(source, _TABULAR.get(source.extension, _DELIMITED))
+    """The columns that the layout and the recipe need, before the recipe is applied."""
+    file_type = source.file_type
+    if source.path.is_dir():
+        raise _no_columns(source)
+    if file_type == "xes":
+        return xes_table(source)
+    if file_type == "dat":
+        return wanted_columns(source, Delimited(source))
+    if file_type not in _TABULAR:
+        raise _no_columns(source) if file_type else _unknown_type(source)
+    return wanted_columns(source, _TABULAR[file_type](source))
 
 
-def _table(source: Source, tabular: Tabular) -> Table:
-    options, edges = source.options, source.options.layout == "edges"
-    named = [*options.named_columns, *graph_tables.EDGE_COLUMNS * edges]
-    named = source.recipe.raw_columns(named) if source.recipe else named
-    wanted = {*map(fold, named), *graph_tables.OPTIONAL_EDGE_COLUMNS * edges}
-    return _cooked(
-        tabular.table(source, Wanted(named, lambda name: options.reads_every_column or fold(name) in wanted))
-    )
+def wanted_columns(source: Source, tabular: Tabular) -> Table:
+    options, recipe = source.options, recipe_of(source.options)
+    named, optional = options.named_columns, set[str]()
+    if options.layout == "edges":
+        named += edges.EDGE_COLUMNS
+        optional.update(edges.OPTIONAL_EDGE_COLUMNS)
+    if recipe:
+        named = recipe.raw_columns(named)
+    included = optional.union(map(fold, named))
+    return tabular.table(Wanted(named, lambda name: options.reads_every_column or fold(name) in included))
 
 
-def _cooked(table: Table) -> Table:
-    source = table.source
-    if not table.columns:
-        raise source.error("it is empty: it has no records")
-    return (source.recipe.apply(table) if source.recipe else table).filled(filter(None, [source.options.person_column]))
+def with_recipe(table: Table) -> Table:
+    """Apply the recipe, after which every row must have its person."""
+    options, recipe = table.source.options, recipe_of(table.source.options)
+    if not len(table):
+        return table
+    if recipe:
+        table = recipe.apply(table)
+    return table.filled([options.person_column]) if options.person_column else table
 
 
-def records_of(table: Table) -> Records:
-    source = table.source
-    if not len(table.lines):
-        raise source.error("it has no records" + ", once the recipe is applied" * bool(source.recipe))
-    return _finished(source, _FROM_TABLE[source.options.layout or ""](table))
+def records_of(table: Table) -> Any:
+    """The records of a table to which the recipe has been applied, before they are finished."""
+    if not len(table):
+        raise no_records(table.source)
+    return _FROM_TABLE[table.source.options.layout](table)
 
 
-def _finished(source: Source, records: Any) -> Records:
-    if not len(records):
-        raise source.error("it is empty: it has no records")
-    if len(records) > MAX_RECORDS:
-        raise source.error(f"it has more than {MAX_RECORDS:,} records")
-    if source.recipe:
-        records = replace(records, labels=source.recipe.relabelled(records.labels))
-    if records.schema.kind == "graphs":
-        spellings = {fold(label): clean(label) for label in records.labels}
-        for label in islice((label for label in map(clean, records.labels) if spellings[fold(label)] != label), 1):
-            source.notes.remarks.append(f"Graph labels keep their case: {label!r} is not {spellings[fold(label)]!r}.")
-    return cast(Records, records)
+def _no_columns(source: Source) -> InputError:
+    return source.error("it has no columns, so the options and the parts of a recipe that name them do not apply")
 
 
-def _no_layout(source: Source, tabular: Tabular) -> InputError:
-    lines = filter(None, map(str.strip, source.lines())) if tabular is _DELIMITED else None
-    first_rows = list(islice(lines or (", ".join(cells) for _, cells in tabular.rows(source)), 3))
+def _unknown_type(source: Source) -> InputError:
+    extensions = " ".join(f".{extension}" for extension in TYPE_OF_EXTENSION)
+    error = source.error(f"its extension does not tell its type; give --file-type, from: {', '.join(FILE_TYPES)}.")
+    error.add_note(f"These extensions do, with or without .gz: {extensions}")
+    return error
+
+
+def _no_layout(source: Source, tabular: Tabular) -> Exception:
+    first_rows = list(islice(tabular.preview(), _PREVIEW_ROWS))
     if not first_rows:
-        return source.error("it is empty: it has no records")
+        return no_records(source)
     error = source.error("say how the table is laid out, with --layout.")
-    for line in ["Its first rows:", *(f"  {excerpt(row, 100)}" for row in first_rows), "The layouts:"]:
-        error.add_note(line)
+    error.add_note("Its first rows:")
+    for row in first_rows:
+        error.add_note(f"  {excerpt(row, 100)}")
+    error.add_note("The layouts:")
     for layout, meaning in LAYOUTS.items():
         error.add_note(f"  {layout:9} {meaning}")
     return error

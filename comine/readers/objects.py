@@ -1,23 +1,29 @@
 """Records from Python objects."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
+from os import PathLike
 from typing import Any, cast
 
 import numpy as np
 
-from comine.base.ragged import Ragged
 from comine.errors import InputError
 from comine.mining.interfaces import Records
 from comine.mining.itemsets.transactions import Transactions
-from comine.readers import typed
-from comine.readers.baskets import from_rows
-from comine.readers.files import Tabular, read_plain, read_tabular
-from comine.readers.networks import from_networkx
+from comine.readers import files
+from comine.readers.finishing import finish
+from comine.readers.formats import frames
+from comine.readers.formats.networks import from_networkx, is_graph
+from comine.readers.kinds import looks_onehot
+from comine.readers.layouts.bare import from_rows
 from comine.readers.options import ReadOptions
 from comine.readers.source import Source
+
+_ONEHOT_OR_BASKETS = (
+    "it holds only 0 and 1, or True and False; give layout='onehot' if each column is an item, "
+    "perhaps with names=, or layout='baskets' if these are the items"
+)
 
 
 def read_object(source: Source, data: Any) -> Records:
@@ -25,53 +31,85 @@ def read_object(source: Source, data: Any) -> Records:
         if source.options != ReadOptions():
             raise InputError("this data set has been read already; give the input options to comine.read")
         return cast(Records, data)
-    if hasattr(data, "tocsr") or (isinstance(data, np.ndarray) and data.dtype == bool and data.ndim == 2):
-        return read_plain(source, partial(_from_matrix, data, source.options.names))
+    return finish(source, _records(source, data))
+
+
+def _records(source: Source, data: Any) -> Any:
+    if hasattr(data, "to_pandas") and hasattr(data, "columns"):  # of Arrow or Polars, which iterate by column
+        data = data.to_pandas()
     if hasattr(data, "itertuples"):
         return _from_frame(source, data)
-    if isinstance(data, str | bytes | Path | dict) or not isinstance(data, Iterable) or hasattr(data, "is_directed"):
+    if hasattr(data, "tocsr"):
+        return _from_matrix(source, data)
+    if isinstance(data, str | bytes | PathLike | Mapping) or not isinstance(data, Iterable) or is_graph(data):
         raise InputError(
             "give a data set from comine.read, a list of baskets or of graphs, a DataFrame or a sparse matrix"
         )
+    if source.options.layout == "onehot" or (isinstance(data, np.ndarray) and _is_onehot(source, data)):
+        return _from_matrix(source, _as_numbers(source, data))
+    files.check_needs_no_columns(source)
     rest = iter(data)
     first = list(islice(rest, 1))
-    if first and hasattr(first[0], "is_directed"):
-        return read_plain(source, partial(from_networkx, graphs=chain(first, rest)))
-    return read_plain(source, partial(from_rows, rows=_baskets(source, chain(first, rest))))
+    if first and is_graph(first[0]):
+        return from_networkx(source, chain(first, rest))
+    baskets = from_rows(source, _baskets(source, chain(first, rest)), typed=True)
+    if source.options.layout is None and looks_onehot(baskets) and len(set(baskets.rows.lengths.tolist())) == 1:
+        raise source.error(_ONEHOT_OR_BASKETS)
+    return baskets
 
 
-def _baskets(source: Source, baskets: Iterable[Any]) -> Iterator[tuple[int, Iterable[Any]]]:
+def _baskets(source: Source, baskets: Iterable[Any]) -> Iterator[tuple[int, Sequence[Any]]]:
     for position, basket in enumerate(baskets):
-        if type(basket) is not list and (isinstance(basket, str | bytes) or not isinstance(basket, Iterable)):
-            raise source.error(f"a basket is a list or a set of items, not a {type(basket).__name__}", position)
-        if hasattr(basket, "is_directed"):
+        if type(basket) is list:
+            yield position, basket
+        elif is_graph(basket):
             raise source.error("graphs and baskets are mixed", position)
-        yield position, basket
+        elif isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
+            raise source.error(f"a basket is a list or a set of items, not a {type(basket).__name__}", position)
+        else:
+            yield position, list(basket)
 
 
-def _from_frame(source: Source, frame: Any) -> Records:
-    """A frame of booleans is one-hot, as in mlxtend. Any other needs a layout."""
-    if source.options == ReadOptions() and all(getattr(kind, "subtype", kind) == np.bool_ for kind in frame.dtypes):
-        matrix = frame.sparse.to_coo() if hasattr(frame, "sparse") else frame.to_numpy(bool)
-        return read_plain(source, partial(_from_matrix, matrix, list(map(typed.as_text, frame.columns))))
-    cells = frame.astype(object).where(frame.notna(), None) if source.options.layout in (None, "baskets") else frame
-    rows = Tabular(
-        lambda _: typed.flattened(enumerate(cells.itertuples(index=False))), partial(typed.frame_table, frame)
-    )
-    return read_tabular(source, rows)
+def _is_onehot(source: Source, array: Any) -> bool:
+    """An array of numbers may also be baskets of equal length. Its values never decide that."""
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        return False
+    if array.dtype == bool or source.options.names:
+        return True
+    if source.options.layout is None and array.size and (np.isin(array, (0, 1)) | (array != array)).all():
+        raise source.error(_ONEHOT_OR_BASKETS)
+    return False
 
 
-def _from_matrix(matrix: Any, names: Iterable[str], source: Source) -> Transactions:
-    """A row is a record, and a column whose entry is not 0 is an item."""
-    height, width = matrix.shape
-    labels = list(map(str, names)) or list(map(str, range(width)))
-    if len(labels) != width:
-        raise source.error(f"there are {len(labels)} names for {width} columns")
-    if isinstance(matrix, np.ndarray):
-        rows = Ragged.from_lengths(np.flatnonzero(matrix) % max(width, 1), matrix.sum(axis=1))
-    else:
-        sparse = matrix.tocsr()
-        sparse = sparse if sparse.data.all() else sparse != 0
-        sparse.check_format(full_check=True)  # kernels trust their indices
-        rows = Ragged.from_lengths(sparse.indices, np.diff(sparse.indptr))
-    return Transactions(labels, rows, np.arange(height))
+def _as_numbers(source: Source, data: Any) -> Any:
+    problem = "layout='onehot' needs rows of equal length that hold numbers or booleans"
+    try:
+        array = data if isinstance(data, np.ndarray) else np.array(list(data), float)
+    except (TypeError, ValueError) as error:
+        raise source.error(problem) from error
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        raise source.error(problem)
+    return array
+
+
+def _without_columns(source: Source) -> Source:
+    """A matrix is one-hot as it is, so that layout asks for nothing more."""
+    options = source.options
+    if options.layout == "onehot" and not options.named_columns:
+        source = replace(source, options=replace(options, layout=None))
+    files.check_needs_no_columns(source)
+    return source
+
+
+def _from_matrix(source: Source, matrix: Any) -> Transactions:
+    return frames.from_matrix(_without_columns(source), matrix, source.options.names)
+
+
+def _from_frame(source: Source, frame: Any) -> Any:
+    """A frame of booleans is one-hot. Any other needs a layout."""
+    if source.options.layout is None and frames.is_boolean(frame):
+        return frames.from_boolean_frame(_without_columns(source), frame)
+    tabular = frames.open_frame(source, frame)
+    if files.has_columns(source):
+        return files.records_of(files.with_recipe(files.wanted_columns(source, tabular)))
+    return files.bare_rows(source, tabular)

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Literal, Self
@@ -12,12 +12,16 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from comine.base.labels import clean, fold
 from comine.base.ragged import Array
 from comine.base.settings import Section
+from comine.base.text import clean, fold
 from comine.errors import InputError
-from comine.readers.dates import MONTHS, date_parser
-from comine.readers.table import Column, Table, excerpt
+from comine.readers.cells.dates import MONTHS, time_of_day
+from comine.readers.cells.lists import joined_items, split_items
+from comine.readers.cells.numbers import by_value
+from comine.readers.cells.text import excerpt
+from comine.readers.date_columns import date_parser
+from comine.readers.table import Column, Table, cell_cleaner
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PARTS: dict[str, Callable[[datetime], object]] = {
@@ -46,6 +50,7 @@ class Change(Section):
     source: str | None = Field(None, alias="from")
     part: Literal["year", "quarter", "month", "week", "day", "weekday", "hour", "date"] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+    numbers: Literal["by-value"] | None = None
     bins: list[Number] = []
     map: dict[str, Text] = {}
     others: Literal["keep", "drop"] = "keep"
@@ -56,6 +61,13 @@ class Change(Section):
             raise ValueError("bins must rise")
         return self
 
+    def bin_names(self) -> list[str]:
+        edges = [f"{edge.normalize():f}" for edge in self.bins]
+        if not edges:
+            return []
+        inner = [f"{low}..<{high}" for low, high in pairwise(edges)]
+        return [f"<{edges[0]}", *inner, f">={edges[-1]}"]
+
 
 class Filter(Section):
     column: str
@@ -63,6 +75,9 @@ class Filter(Section):
     drop: list[Text] = []
     min: Number | None = None
     max: Number | None = None
+
+    def spans(self, number: Decimal) -> bool:
+        return (self.min is None or number >= self.min) and (self.max is None or number <= self.max)
 
 
 class Recipe(Section):
@@ -81,7 +96,11 @@ class Recipe(Section):
         needed = [*wanted, *(each.column for each in self.filter)]
         for name, change in reversed(self.columns.items()):
             needed = [each for each in needed if fold(each) != fold(name)] + [change.source or name]
-        return [*self.rename, *(each for each in needed if fold(each) not in map(fold, self.rename.values()))]
+        renamed = set(map(fold, self.rename.values()))
+        return [*self.rename, *(each for each in needed if fold(each) not in renamed)]
+
+    def changes(self, name: str) -> bool:
+        return fold(name) in map(fold, self.columns)
 
     def apply(self, table: Table) -> Table:
         renamed = {table.name(old): clean(new) for old, new in self.rename.items()}
@@ -93,50 +112,55 @@ class Recipe(Section):
             table = self._changed(table, name, change)
         for each in self.filter:
             table = self._filtered(table, each)
-        return table
+        return table.trimmed() if self.needs_table else table
 
     def relabelled(self, labels: Iterable[str]) -> list[str]:
         mapping = {fold(old): new for old, new in self.labels.items()}
         return [mapping.get(fold(label), label) for label in labels]
 
     def _changed(self, table: Table, name: str, change: Change) -> Table:
-        source = change.source or name
-        date = date_parser(table, source, change.date_order) if change.part else None
+        origin = change.source or name
+        convert = self._converter(table, origin, change)
+        separator, cleaner = _separator_of(table, name), cell_cleaner(table.source)
+
+        def convert_each(cell: str) -> str:
+            return joined_items(convert(cleaner(item)) for item in split_items(cell, separator))
+
+        table, converted = table.parse(origin, convert_each)
+        old = table[origin]
+        new = Column([cell or "" for cell in converted], old.codes).map(str)
+        _note_left_out(table, origin, old.codes[~new.test(bool)])
+        return table.with_column(name, new)
+
+    def _converter(self, table: Table, origin: str, change: Change) -> Callable[[str], str]:
+        date = date_parser(table, origin, change.date_order) if change.part else None
+        bins = change.bin_names()
         mapping = {fold(old): clean(new) for old, new in change.map.items()}
-        edges = [f"{edge.normalize():f}" for edge in change.bins]
-        bins = (
-            [f"<{edges[0]}", *(f"{low}..<{high}" for low, high in pairwise(edges)), f">={edges[-1]}"] if edges else []
-        )
+        if not (change.part or change.numbers or bins):
+            _check_spellings(table, origin, mapping)
 
         def convert(cell: str) -> str:
             if cell and date and change.part:
-                if change.part == "hour" and ":" not in cell:
-                    raise InputError(f"{excerpt(cell)!r} has no time of day")
-                cell = str(_PARTS[change.part](date(cell)))
+                cell = _part_of(cell, change.part, date)
+            if change.numbers:
+                cell = by_value(cell)
             if cell and bins:
                 cell = bins[bisect_right(change.bins, self._number(cell))]
-            return mapping.get(fold(cell), cell if change.others == "keep" else "")
+            unlisted = cell if change.others == "keep" else ""
+            return mapping.get(fold(cell), unlisted)
 
-        table, converted = table.parse(source, convert)
-        old = table[source]
-        new = Column([cell or "" for cell in converted], old.codes).map(str)
-        _note_left_out(table, source, old.codes[~new.test(bool)])
-        return replace(table, columns=table.columns | {table.name(name) if table.has(name) else clean(name): new})
+        return convert
 
     def _filtered(self, table: Table, rule: Filter) -> Table:
-        keep, drop = None if rule.keep is None else set(map(fold, rule.keep)), set(map(fold, rule.drop))
+        keep, drop = set(map(fold, rule.keep or ())), set(map(fold, rule.drop))
+        _check_spellings(table, rule.column, keep | drop)
 
         def passes(cell: str) -> bool:
-            if (keep is not None and fold(cell) not in keep) or fold(cell) in drop:
+            if fold(cell) in drop or (rule.keep is not None and fold(cell) not in keep):
                 return False
             if rule.min is None and rule.max is None:
                 return True
-            number = self._number(cell) if cell else None
-            return (
-                number is not None
-                and (rule.min is None or number >= rule.min)
-                and (rule.max is None or number <= rule.max)
-            )
+            return bool(cell) and rule.spans(self._number(cell))
 
         table, verdicts = table.parse(rule.column, passes)
         codes = table[rule.column].codes
@@ -145,12 +169,43 @@ class Recipe(Section):
         return table.where(wanted)
 
     def _number(self, cell: str) -> Decimal:
-        if not re.fullmatch(
-            rf"[-+]?(\d+[{self.decimal}]?\d*|[{self.decimal}]\d+)([eE][-+]?\d{{1,3}})?", cell, re.ASCII
-        ):
-            hint = "; the recipe's `decimal` sets the decimal mark" * bool(re.search(r"\d[.,]\d", cell))
-            raise InputError(f"{excerpt(cell)!r} is not a plain number{hint}")
-        return Decimal(cell.replace(",", "."))
+        mark = re.escape(self.decimal)
+        if re.fullmatch(rf"[-+]?(\d+({mark}\d*)?|{mark}\d+)([eE][-+]?\d{{1,3}})?", cell, re.ASCII):
+            return Decimal(cell.replace(",", "."))
+        problem = f"{excerpt(cell)!r} is not a plain number"
+        if re.search(r"\d[.,]\d", cell):
+            problem += "; the recipe's `decimal` sets the decimal mark"
+        raise InputError(problem)
+
+
+def _part_of(cell: str, part: str, date: Callable[[str], datetime]) -> str:
+    if part == "hour":
+        if (elapsed := time_of_day(cell)) is not None:
+            return str(elapsed // timedelta(hours=1) % 24)
+        if ":" not in cell:
+            raise InputError(f"{excerpt(cell)!r} has no time of day")
+    return str(_PARTS[part](date(cell)))
+
+
+def _separator_of(table: Table, name: str) -> str | None:
+    """--item-separator parts only the cells that give items."""
+    options = table.source.options
+    if options.reads_every_column or fold(name) in map(fold, (*options.item_column, *options.columns)):
+        return options.item_separator
+    return None
+
+
+def _check_spellings(table: Table, name: str, listed: Collection[str]) -> None:
+    """A recipe that lists 3 would silently miss the cell 3.0."""
+    if table.source.options.numbers or not listed:
+        return
+    for cell in table[name].values:
+        if cell not in listed and (plain := by_value(cell)) != cell and plain in listed:
+            problem = (
+                f"column {table.name(name)!r} has {cell!r} where the recipe has {plain!r}; "
+                "give --numbers by-value if they are the same, or else --numbers as-written"
+            )
+            raise table.source.error(problem, table.line_of(name, cell))
 
 
 def _note_left_out(table: Table, name: str, codes: Array) -> None:

@@ -1,147 +1,151 @@
-"""A data set in many files, as shards that can be counted apart.
+"""Reading a path: in this process as one data set, or on a cluster as shards that are counted apart.
 
 A file is a shard, unless records or persons can span files. Then the rows are dealt out afresh by a hash of their
-id, and of their person, so that each lies whole in one shard. The steps are plain functions, which `submit` runs
-here or on a cluster.
+id, and of their person, so that each lies whole in one shard. The steps are plain functions, which `submit` runs.
 """
 
-import glob
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
+from itertools import chain
 from operator import getitem
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from comine.base.labels import fold
-from comine.base.ragged import Ragged
-from comine.errors import InputError
-from comine.mining.graphs.collection import Graphs
+from comine.base.text import fold
 from comine.mining.interfaces import Records
-from comine.mining.itemsets.transactions import Transactions
-from comine.readers.files import read_records, read_table, records_of
+from comine.readers import folders
+from comine.readers.cells.numbers import by_value
+from comine.readers.files import has_columns, read_bare, read_table, records_of, with_recipe
+from comine.readers.finishing import finish
+from comine.readers.folders import check_alike as check_alike
+from comine.readers.folders import list_files as list_files
+from comine.readers.layouts import ids
 from comine.readers.options import ReadOptions
-from comine.readers.source import FILE_SHIFT, Notes, Source
-from comine.readers.table import Column, Table
+from comine.readers.source import Notes, Source
+from comine.readers.table import Table
 
 Submit = Callable[..., Any]
+Guard = Callable[[Path], Any]
+
+_MOST_HANDS = 64  # each passes rows to each, so the number of steps is the square of this
 
 
 class Shard(NamedTuple):
-    records: Any  # None if no row fell to it
+    records: Any  # None if no record fell to it
     notes: Notes
-
-
-def list_files(path: Path) -> list[Path]:
-    """What a path stands for: itself, the matches of a glob, or the data files of a folder."""
-    if path.is_file() or any(path.glob("*_A.txt*")):
-        return [path]
-    found = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path)))
-    files = sorted(each for each in found if each.is_file() and not each.name.startswith((".", "_", "~$")))
-    if not files:
-        raise InputError(f"{path}: there is no such file{', or the folder is empty' * path.is_dir()}")
-    if len(extensions := {Source(each, ReadOptions()).extension for each in files}) > 1:
-        raise InputError(f"{path} has files of several kinds ({' '.join(sorted(extensions))}); choose some with a glob")
-    return files
-
-
-def plan(files: Sequence[Path], options: ReadOptions, submit: Submit, guard: Callable[[Path], Any]) -> list[Any]:
-    """Submit the steps that give the shards. Each file is read within the context that `guard` gives for it."""
-    spanning = {"long": options.id_column, "events": options.id_column, "edges": ["graph"]}.get(options.layout or "")
-    keys = [key for key in (spanning, options.person_column and [options.person_column]) if key]
-    if not keys or len(files) == 1:
-        return [submit(_read_whole, file, options, guard) for file in files]
-    tables = [submit(_read_rows, files, position, options, guard) for position in range(len(files))]
-    for key in keys:
-        dealt = [submit(_deal, table, key, len(files), spanning if key is not keys[0] else None) for table in tables]
-        tables = [submit(_join, *(submit(getitem, hands, hand) for hands in dealt)) for hand in range(len(files))]
-    return [submit(_convert, table) for table in tables]
-
-
-def _read_whole(file: Path, options: ReadOptions, guard: Callable[[Path], Any]) -> Shard:
-    with guard(file):
-        return Shard(read_records(source := Source(file, options)), source.notes)
-
-
-def _read_rows(files: Sequence[Path], position: int, options: ReadOptions, guard: Callable[[Path], Any]) -> Table:
-    with guard(files[position]):
-        table = read_table(Source(files[position], options))
-    return Table(replace(table.source, files=files), table.columns, table.lines + (position << FILE_SHIFT))
-
-
-def _deal(table: Table, key: Sequence[str], hands: int, record_key: Sequence[str] | None) -> list[Table]:
-    if record_key:
-        table.people(table.groups(record_key)[0])  # a record must have one person, or this would split it
-    hashes = np.zeros(len(table.lines), np.int64)
-    for column in map(table.__getitem__, key):
-        hashes += np.array([zlib.crc32(fold(value).encode()) for value in column.values], np.int64)[column.codes]
-    dealt = []
-    for hand in range(hands):
-        part = table.where(hashes % hands == hand)
-        source = replace(table.source, notes=Notes() if hand else table.source.notes)
-        dealt.append(Table(source, {name: column.trimmed() for name, column in part.columns.items()}, part.lines))
-    return dealt
-
-
-def _join(*tables: Table) -> Table:
-    for table in tables:
-        if set(map(fold, table.columns)) != set(map(fold, tables[0].columns)):
-            raise InputError(f"{table.source.path} and {tables[0].source.path} have different columns")
-    columns = {name: Column.joined([table[name] for table in tables]) for name in tables[0].columns}
-    source = replace(tables[0].source, notes=Notes.joined([table.source.notes for table in tables]))
-    return Table(source, columns, np.concatenate([table.lines for table in tables]))
-
-
-def _convert(table: Table) -> Shard:
-    table = replace(table, source=replace(table.source, notes=Notes.joined([table.source.notes])))  # may run again
-    return Shard(records_of(table) if len(table.lines) else None, table.source.notes)
-
-
-def check_alike(schemas: Sequence[Any], path: Path) -> None:
-    if len(set(schemas)) != 1:
-        raise InputError(f"{path}: its files differ: {' and '.join(sorted(map(str, set(schemas)))) or 'no records'}")
 
 
 def read_all(path: Path, options: ReadOptions) -> tuple[Records, Notes]:
     """Read a file, a glob or a folder in this process."""
     files = list_files(path)
-    shards = plan(files, options, lambda step, *arguments: step(*arguments), nullcontext)
-    parts = [shard.records for shard in shards if shard.records is not None]
-    check_alike([part.schema for part in parts], path)
-    return parts[0] if len(files) == 1 else _joined(parts, files), Notes.joined([shard.notes for shard in shards])
+    if len(files) == 1:
+        return _read_file(Source(files[0], options))
+    folders.check_one_type(files, options)
+    if has_columns(Source(files[0], options)):
+        table = folders.joined_tables(*(folders.table_of_file(files, place, options) for place in range(len(files))))
+        source = replace(table.source, path=path, is_part=False)
+        table = with_recipe(replace(table, source=source))
+        ids.check_no_restart(_openings(table))
+        records = records_of(table)
+    else:
+        sources = [Source(file, options, is_part=True) for file in files]
+        parts = list(map(read_bare, sources))
+        source = Source(path, options, Notes.joined([each.notes for each in sources]), files=files)
+        records = folders.joined_records(source, parts)
+    return finish(source, records), source.notes
 
 
-def _joined(parts: list[Any], files: list[Path]) -> Records:
-    """Labels may repeat in the joined table; preparing the records merges them."""
-    shifts = np.cumsum([0, *(len(part.labels) for part in parts)], dtype=np.int32)
-
-    def rows(field: str, first: int = 0, step: int = 1) -> Ragged:
-        for part, shift in zip(parts, shifts, strict=False):
-            getattr(part, field).values[first::step] += shift
-        return Ragged.joined(getattr(part, field) for part in parts)
-
-    ids, people = [name for place, part in enumerate(parts) for name in _ids(part, files, place)], None
-    if parts[0].people is not None:  # no person is in two parts
-        people = np.concatenate([part.people.astype(np.int64) * len(parts) + place for place, part in enumerate(parts)])
-    common: dict[str, Any] = {
-        "labels": [label for part in parts for label in part.labels],
-        "ids": ids,
-        "people": people,
-    }
-    if isinstance(parts[0], Transactions):
-        return replace(parts[0], rows=rows("rows"), **common)
-    joined: Graphs = replace(parts[0], vertices=rows("vertices"), edges=rows("edges", 2, 3), **common)
-    return joined
+def _read_file(source: Source) -> Shard:
+    if has_columns(source):
+        return _convert(with_recipe(read_table(source)))
+    return _finished(source, read_bare(source))
 
 
-def _ids(part: Any, files: list[Path], place: int) -> Sequence[str]:
-    """Records with no id of their own go by file and line. Rows that were dealt out carry their file."""
-    if not isinstance(part.ids, np.ndarray):
-        return list(part.ids)
-    places = np.full(len(part), place) if part.people is None else part.ids >> FILE_SHIFT
-    return [
-        f"{files[file].name}:{line % (1 << FILE_SHIFT)}" for file, line in zip(places, part.ids.tolist(), strict=True)
-    ]
+def _convert(table: Table) -> Shard:
+    if table.source.is_part and not len(table):
+        return Shard(None, table.source.notes)
+    return _finished(table.source, records_of(table))
+
+
+def _finished(source: Source, records: Any) -> Shard:
+    if source.is_part and not len(records):
+        return Shard(None, source.notes)
+    return Shard(finish(source, records), source.notes)
+
+
+def plan(files: Sequence[Path], options: ReadOptions, submit: Submit, guard: Guard) -> list[Any]:
+    """Submit the steps that give the shards. Each file is read within the context that `guard` gives for it."""
+    folders.check_one_type(files, options)
+    first = Source(files[0], options)
+    records_span = bool(options.record_key) and options.ids != "per-file" and first.file_type != "xes"
+    if len(files) == 1 or not (records_span or options.person_column):
+        return [submit(_read_shard, file, options, len(files) > 1, guard) for file in files]
+
+    batches = np.array_split(np.arange(len(files)), min(len(files), _MOST_HANDS))
+    tables = [submit(_read_batch, files, batch.tolist(), options, guard) for batch in batches]
+    checked = submit(_check_no_restart, *(submit(_openings, table) for table in tables))
+    if records_span:
+        tables = _redealt(tables, _deal_by_record, submit)
+    if options.person_column:
+        tables = _redealt(tables, _deal_by_person, submit)
+    return [submit(_convert_afresh, table, checked) for table in tables]
+
+
+def _redealt(tables: list[Any], deal: Callable[[Table, int], list[Table]], submit: Submit) -> list[Any]:
+    dealt = [submit(deal, table, len(tables)) for table in tables]
+    hands = range(len(tables))
+    return [submit(folders.joined_tables, *(submit(getitem, each, hand) for each in dealt)) for hand in hands]
+
+
+def _read_shard(file: Path, options: ReadOptions, is_part: bool, guard: Guard) -> Shard:
+    with guard(file):
+        return _read_file(Source(file, options, is_part=is_part))
+
+
+def _read_batch(files: Sequence[Path], places: list[int], options: ReadOptions, guard: Guard) -> Table:
+    tables = []
+    for place in places:
+        with guard(files[place]):
+            tables.append(folders.table_of_file(files, place, options))
+    return with_recipe(folders.joined_tables(*tables))
+
+
+def _openings(table: Table) -> list[ids.Opening]:
+    return ids.openings(table) if ids.scope_is_unstated(table.source.options) else []
+
+
+def _check_no_restart(*openings: list[ids.Opening]) -> None:
+    ids.check_no_restart(chain.from_iterable(openings))
+
+
+def _deal_by_record(table: Table, hands: int) -> list[Table]:
+    return _deal(table, table.source.options.record_key, hands)
+
+
+def _deal_by_person(table: Table, hands: int) -> list[Table]:
+    options = table.source.options
+    if options.record_key and len(table):
+        ids.people_of(table, ids.number_rows(table).owners)  # a record must have one person, or this would split it
+    return _deal(table, [options.person_column or ""], hands)
+
+
+def _deal(table: Table, key: Sequence[str], hands: int) -> list[Table]:
+    """Cells that could be meant as the same go to the same hand. The first hand takes the notes."""
+    if not len(table):
+        key = ()
+        table = replace(table, columns={})
+    hashes = np.zeros(len(table), np.int64)
+    for name in key:
+        values, codes = table[name]
+        hashes += np.array([zlib.crc32(by_value(fold(value)).encode()) for value in values], np.int64)[codes]
+    sources = [table.source, *(replace(table.source, notes=Notes()) for _ in range(hands - 1))]
+    return [replace(table.where(hashes % hands == hand).trimmed(), source=sources[hand]) for hand in range(hands)]
+
+
+def _convert_afresh(table: Table, _checked: None) -> Shard:
+    """A step may run again, so it leaves the notes of its table as they are."""
+    notes = Notes.joined([table.source.notes])
+    return _convert(replace(table, source=replace(table.source, notes=notes)))

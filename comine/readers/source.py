@@ -6,24 +6,29 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, cast
+
+import numpy as np
 
 from comine import limits
+from comine.base.ragged import Array
 from comine.errors import InputError
-from comine.readers.options import ReadOptions
+from comine.readers.options import TYPE_OF_EXTENSION, ReadOptions
 
-if TYPE_CHECKING:
-    from comine.readers.recipe import Recipe
-
+# Where rows of many files are mixed, a line number has its file's place in the bits from here up.
 FILE_SHIFT = 40
+
 _BLOCK = 2**20
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+def _distinct(lists: Iterable[list[str]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(lists)))
 
 
 @dataclass
@@ -51,18 +56,23 @@ class Notes:
 
     @staticmethod
     def joined(parts: Sequence["Notes"]) -> "Notes":
+        left_out = Counter[str]()
+        for part in parts:
+            left_out.update(part.left_out)
         return Notes(
-            list(dict.fromkeys(remark for part in parts for remark in part.remarks)),
-            sum(part.skipped for part in parts),
-            next((part.first_skipped for part in parts if part.skipped), ""),
-            sum((part.left_out for part in parts), Counter()),
-            list(dict.fromkeys(option for part in parts for option in part.unstated)),
-            list(dict.fromkeys(problem for part in parts for problem in part.unshareable)),
+            remarks=_distinct(part.remarks for part in parts),
+            skipped=sum(part.skipped for part in parts),
+            first_skipped=next((part.first_skipped for part in parts if part.skipped), ""),
+            left_out=left_out,
+            unstated=_distinct(part.unstated for part in parts),
+            unshareable=_distinct(part.unshareable for part in parts),
         )
 
     def lines(self) -> list[str]:
-        skipped = f"Skipped {self.skipped:,} bad record{'s' * (self.skipped > 1)}. The first: {self.first_skipped}"
-        return self.remarks + [skipped] * bool(self.skipped)
+        if not self.skipped:
+            return list(self.remarks)
+        records = "record" if self.skipped == 1 else "records"
+        return [*self.remarks, f"Skipped {self.skipped:,} bad {records}. The first: {self.first_skipped}"]
 
 
 @dataclass
@@ -71,22 +81,16 @@ class Source:
     options: ReadOptions
     notes: Notes = field(default_factory=Notes)
     unit: str = "line"
-    # Where rows of many files are mixed: those files. A line number then has its file's place from FILE_SHIFT up.
-    files: Sequence[Path] = ()
+    files: Sequence[Path] = ()  # where rows of many files are mixed, those files
+    is_part: bool = False  # the data set has other records, so what these lack says nothing about it
 
     @property
     def extension(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
-    @cached_property
-    def recipe(self) -> "Recipe | None":
-        if self.options.recipe is None:
-            return None
-        from comine.base.settings import parse_toml
-        from comine.readers.recipe import Recipe  # loads pydantic
-
-        path = Path(self.options.recipe)
-        return parse_toml(Recipe, path, b"".join(Source(path, ReadOptions()).chunks()))
+    @property
+    def file_type(self) -> str | None:
+        return self.options.file_type or TYPE_OF_EXTENSION.get(self.extension.lstrip("."))
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         if line is None:
@@ -100,12 +104,23 @@ class Source:
     def unshareable(self, problem: str, line: int | None = None) -> None:
         self.notes.unshareable.append(str(self.error(problem, line)))
 
-    def bad_record(self, problem: str, line: int, count: int = 1) -> None:
-        """Stop the run, or count the record as skipped."""
-        if not self.options.skip_bad_records:
+    def bad_record(self, problem: str, line: int, count: int = 1, among: int | None = None) -> None:
+        """Stop the run, or count the record as skipped. It may be the first of `count`, `among` so many."""
+        if self.options.skip_bad_records:
+            self.notes.skipped += count
+            self.notes.first_skipped = self.notes.first_skipped or str(self.error(problem, line))
+        elif among is not None and count > max(among / 2, 1):
+            raise self.error(f"{problem} ({count:,} of the {among:,} read so far fail, so check the options)", line)
+        else:
             raise self.error(f"{problem} (--skip-bad-records leaves such records out)", line)
-        self.notes.skipped += count
-        self.notes.first_skipped = self.notes.first_skipped or str(self.error(problem, line))
+
+    def places(self, lines: Array) -> list[str]:
+        """What to call records of several files that have no ids: by file and line."""
+        files, numbers = np.divmod(lines, 1 << FILE_SHIFT)
+        prefixes = np.array([f"{file.name}:" for file in self.files], object)
+        suffixes = np.array(list(map(str, range(numbers.max(initial=0) + 1))), object)
+        places: list[str] = (prefixes[files] + suffixes[numbers]).tolist()
+        return places
 
     def check_expansion(self, size: int, packed: int | None = None) -> None:
         """Refuse what grows to `size` bytes from too few `packed` ones, by default those of the whole file."""
@@ -133,28 +148,36 @@ class Source:
             self.check_expansion(file.tell(), os.lseek(file.fileno(), 0, os.SEEK_CUR))
 
     def blocks(self) -> Iterator[str]:
-        """The text in runs of whole lines, each ended by a plain newline but perhaps the last."""
+        """The text in runs of whole lines, each ended by a plain newline but perhaps the last.
+
+        The --title-lines come as blank lines, so that the others keep their numbers.
+        """
         encoding = self.options.encoding
         advice = f"this is not {encoding} text; give its --encoding, such as cp1252 or utf-16"
         line = 1
         with self._binary() as file:
             text = io.TextIOWrapper(file, encoding, "surrogateescape")
             try:
-                while line <= (self.options.title_lines or 0) and text.readline(limits.MAX_LINE_CHARACTERS):
+                while line <= (self.options.title_lines or 0) and self._rest_of_line(text, line):
+                    self._check_unpacked(file)
                     line += 1
                     yield "\n"
                 while block := text.read(_BLOCK):
-                    rest = text.readline(limits.MAX_LINE_CHARACTERS)
-                    if len(rest) == limits.MAX_LINE_CHARACTERS:
-                        raise self.error(f"the line is longer than {len(rest):,} characters", line + block.count("\n"))
-                    block = (block + rest).replace("\ufeff", "")
+                    last_line = line + block.count("\n")
+                    block = (block + self._rest_of_line(text, last_line)).replace("\ufeff", "")
                     if ("\0" in block or not block.isascii()) and (fault := _UNDECODED.search(block)):
                         raise self.error(advice, line + block.count("\n", 0, fault.start()))
-                    line += block.count("\n")
                     self._check_unpacked(file)
+                    line = last_line + 1
                     yield block
             except UnicodeError as error:
                 raise self.error(advice) from error
+
+    def _rest_of_line(self, text: IO[str], line: int) -> str:
+        rest = text.readline(limits.MAX_LINE_CHARACTERS)
+        if len(rest) == limits.MAX_LINE_CHARACTERS:
+            raise self.error(f"the line is longer than {len(rest):,} characters", line)
+        return rest
 
     def lines(self) -> Iterator[str]:
         return chain.from_iterable(map(io.StringIO, self.blocks()))

@@ -7,10 +7,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from comine.base.labels import clean, fold, relabel
+from comine.base.labels import numbering, numbers_in
 from comine.base.ragged import Array
+from comine.base.text import clean, fold
 from comine.errors import InputError
-from comine.limits import MAX_COLUMNS
+from comine.readers.cells.numbers import by_value
+from comine.readers.cells.text import excerpt as excerpt
 from comine.readers.source import Source
 
 Parsed = TypeVar("Parsed")
@@ -23,11 +25,25 @@ class Column(NamedTuple):
     codes: Array
 
     @staticmethod
-    def joined(columns: Sequence["Column"]) -> "Column":
+    def of(texts: Iterable[str]) -> "Column":
+        numbers: dict[str, int] = numbering()
+        codes = np.fromiter(map(numbers.__getitem__, texts), np.int32)
+        return Column(list(numbers), codes)
+
+    @staticmethod
+    def blank(height: int) -> "Column":
+        return Column([""], np.zeros(height, np.int32))
+
+    @staticmethod
+    def joined(columns: Iterable["Column"]) -> "Column":
         """One below the other."""
-        shifts = np.cumsum([0, *(len(column.values) for column in columns)])
-        codes = np.concatenate([column.codes + shift for column, shift in zip(columns, shifts, strict=False)])
-        return Column([value for column in columns for value in column.values], codes).map(str)
+        numbers: dict[str, int] = numbering()
+        parts = [np.fromiter(map(numbers.__getitem__, column.values), np.int32)[column.codes] for column in columns]
+        return Column(list(numbers), np.concatenate(parts))
+
+    def used_codes(self) -> list[int]:
+        used: list[int] = np.flatnonzero(np.bincount(self.codes)).tolist()
+        return used
 
     def trimmed(self) -> "Column":
         """Without the values that no row holds."""
@@ -35,8 +51,12 @@ class Column(NamedTuple):
         return Column([self.values[code] for code in used.tolist()], codes.astype(np.int32))
 
     def map(self, change: Callable[[str], str]) -> "Column":
-        values, numbers = relabel(self.values, change, lambda _: True)
-        return Column(values, numbers[self.codes])
+        """Values that become equal are merged."""
+        changed = list(map(change, self.values))
+        distinct = list(dict.fromkeys(changed))
+        if len(distinct) == len(changed):
+            return Column(changed, self.codes)
+        return Column(distinct, numbers_in(distinct, changed)[self.codes])
 
     def test(self, predicate: Callable[[str], object]) -> Array:
         """For each row, whether its cell passes."""
@@ -49,28 +69,28 @@ class Column(NamedTuple):
 
 
 def cell_cleaner(source: Source) -> Callable[[str], str]:
-    """Trims a cell, and empties it if it is one of the --missing values."""
-    missing = set(map(fold, source.options.missing))
-    return (lambda cell: "" if fold(cell) in missing else clean(cell)) if missing else clean
+    """Trims a cell, spells its number as --numbers says, and empties it if it is one of the --missing values."""
+    missing, respell = set(map(fold, source.options.missing)), source.options.numbers == "by-value"
+
+    def cleaned(cell: str) -> str:
+        cell = clean(cell)
+        plain = by_value(cell) if respell else cell
+        return "" if fold(cell) in missing or fold(plain) in missing else plain
+
+    return cleaned if missing or respell else clean
 
 
 def find_column(source: Source, names: Iterable[str], wanted: str) -> str:
     """The name as the header spells it. Letter case matters only to tell two columns apart."""
-    names = list(names)
-    matches = [name for name in names if name == clean(wanted)] or [
-        name for name in names if fold(name) == fold(wanted)
-    ]
+    names, exact, folded = list(names), clean(wanted), fold(wanted)
+    matches = [name for name in names if name == exact] or [name for name in names if fold(name) == folded]
     if len(matches) > 1:
         raise source.error(f"more than one column is named {wanted!r}")
     if not matches:
-        near = difflib.get_close_matches(fold(wanted), [fold(name) for name in names], n=1)
+        near = difflib.get_close_matches(folded, [fold(name) for name in names], n=1)
         hint = f"did you mean {near[0]!r}? " if near else ""
         raise source.error(f"there is no column {wanted!r}; {hint}the header has {excerpt(', '.join(names), 300)}")
     return matches[0]
-
-
-def excerpt(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[:length] + "…"
 
 
 @dataclass(frozen=True)
@@ -79,34 +99,62 @@ class Table:
     columns: dict[str, Column]
     lines: Array
 
+    def __len__(self) -> int:
+        return len(self.lines)
+
     def name(self, wanted: str) -> str:
-        return find_column(self.source, self.columns, wanted)
+        return wanted if wanted in self.columns else find_column(self.source, self.columns, wanted)
 
     def __getitem__(self, wanted: str) -> Column:
         return self.columns[self.name(wanted)]
 
     def has(self, wanted: str) -> bool:
-        return fold(wanted) in map(fold, self.columns)
+        return wanted in self.columns or fold(wanted) in map(fold, self.columns)
+
+    def line_of(self, name: str, cell: str) -> int:
+        """The first line that has this cell."""
+        return int(self.lines[self[name].test(cell.__eq__).argmax()])
 
     def where(self, wanted: Array) -> "Table":
         columns = {name: Column(column.values, column.codes[wanted]) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[wanted])
 
-    def parse(self, name: str, parser: Callable[[str], Parsed]) -> tuple["Table", list[Parsed | None]]:
-        """Parse each distinct cell of a column. A row whose parser raises InputError is a bad record."""
-        column, problems = self[name], {}
+    def trimmed(self) -> "Table":
+        return replace(self, columns={name: column.trimmed() for name, column in self.columns.items()})
+
+    def with_column(self, name: str, column: Column) -> "Table":
+        spelled = self.name(name) if self.has(name) else clean(name)
+        return replace(self, columns=self.columns | {spelled: column})
+
+    def parse(
+        self, name: str, parser: Callable[[str], Parsed], rows: Array | None = None
+    ) -> tuple["Table", list[Parsed | None]]:
+        """Parse each distinct cell of a column, or of some of its `rows`. Returns what each value gave.
+
+        A row whose parser raises InputError is a bad record, and is not in the table that is returned.
+        """
+        column = self[name]
+        checked = column if rows is None else Column(column.values, column.codes[rows])
         parsed: list[Parsed | None] = [None] * len(column.values)
-        for code in np.flatnonzero(np.bincount(column.codes)).tolist():
+        problems, some_fit = {}, False
+        for code in checked.used_codes():
+            cell = column.values[code]
             try:
-                parsed[code] = parser(column.values[code])
+                parsed[code] = parser(cell)
+                some_fit = some_fit or bool(cell)
             except InputError as error:
                 problems[code] = str(error)
         if not problems:
             return self, parsed
+
         bad = np.isin(column.codes, list(problems))
-        first = int(bad.argmax())
-        problem = f"column {self.name(name)!r}: {problems[column.codes[first]]}"
-        self.source.bad_record(problem, int(self.lines[first]), int(bad.sum()))
+        if rows is not None:
+            bad &= rows
+        first, count, among = int(bad.argmax()), int(bad.sum()), len(checked.codes)
+        problem, line = f"column {self.name(name)!r}: {problems[column.codes[first]]}", int(self.lines[first])
+        if not some_fit and count > max(among / 2, 1) and not self.source.is_part:
+            raise self.source.error(f"{problem} (no cell of this column fits)", line)
+        self.source.bad_record(problem, line, count, among)
         return self.where(~bad), parsed
 
     def filled(self, names: Iterable[str]) -> "Table":
@@ -118,59 +166,6 @@ class Table:
 
         table = self
         for name in names:
-            table = table.parse(name, require)[0] if "" in table[name].values else table
+            if "" in table[name].values:
+                table, _ = table.parse(name, require)
         return table
-
-    def row_ids(self) -> Sequence[str] | Array:
-        """What to call each row: its --id-column, or else its line."""
-        cells = [self[name].texts() for name in self.source.options.id_column]
-        return list(map("/".join, zip(*cells, strict=True))) if cells else self.lines
-
-    def people(self, owners: Array) -> Array | None:
-        """The person of each record, given the record of each row. All its rows must agree."""
-        name = self.source.options.person_column
-        if name is None:
-            return None
-        people, codes = np.zeros(owners.max(initial=-1) + 1, np.int32), self[name].map(fold).codes
-        people[owners] = codes
-        if (mixed := people[owners] != codes).any():
-            raise self.source.error(f"this record has more than one {name!r}", int(self.lines[mixed.argmax()]))
-        return people
-
-    def groups(self, names: Sequence[str]) -> tuple[Array, list[str]]:
-        """Number the rows' distinct combinations of cells as they first appear. Returns the numbers and the ids."""
-        numbers = np.zeros(len(self.lines), np.int64)
-        for name in names:
-            _, firsts, numbers = np.unique(numbers << 32 | self[name].codes, return_index=True, return_inverse=True)
-        order = np.argsort(firsts)
-        cells = (Column(self[name].values, self[name].codes[firsts[order]]).texts() for name in names)
-        return np.argsort(order)[numbers], list(map("/".join, zip(*cells, strict=True)))
-
-
-class Wanted(NamedTuple):
-    """The columns that a header must have, and a test of a name for all that are read."""
-
-    named: Sequence[str]
-    includes: Callable[[str], bool]
-
-
-def choose_columns(source: Source, names: list[str], wanted: Wanted) -> list[int]:
-    if len(names) > MAX_COLUMNS:
-        raise source.error(f"it has more than {MAX_COLUMNS:,} columns")
-    for name in wanted.named:
-        find_column(source, names, name)
-    return [position for position, name in enumerate(names) if wanted.includes(name)]
-
-
-def assemble(source: Source, names: list[str], columns: dict[int, Column], lines: Array) -> Table:
-    """A table of cleaned cells from raw columns, by position. Empty columns with no name are padding."""
-    table, cleaner = {}, cell_cleaner(source)
-    for position, raw in columns.items():
-        name, column = names[position], raw.map(cleaner)
-        if not name and any(column.values):
-            raise source.error(f"column {position + 1} has no name; choose the --columns to read")
-        if name in table:
-            raise source.error(f"more than one column is named {name!r}")
-        if name:
-            table[name] = column
-    return Table(source, table, lines)

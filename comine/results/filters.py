@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from comine.base.labels import fold
 from comine.base.ragged import Array
+from comine.base.text import fold
 from comine.errors import InputError
 from comine.limits import MAX_PATTERNS
 from comine.results import ranking

@@ -212,7 +212,7 @@ CASES = {
     "lists": Case(python(list), {}, VALUES, [*ODD_VALUES, network(), "tea"]),
     "frame": Case(python(frame), TABLE, CELLS, ODD_CELLS),
     "frame of baskets": Case(python(frame), {"layout": "baskets"}, CELLS, ODD_CELLS),
-    "array": Case(python(np.array), {}, [[0, 1], [3, 1]], [[2, 1], [0, 0], [0.5, 1]]),
+    "array": Case(python(np.array), {}, [[3, 1], [0, 1]], [[2, 1], [0, 0], [0.5, 1]]),
     "sparse": Case(python(sparse.csr_array), {}, [[0, 1], [1, 1]], [[2, 0], [0, 0], [0.5, 1]]),
     "networkx": Case(
         python(list),

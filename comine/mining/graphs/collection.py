@@ -9,9 +9,10 @@ import numpy as np
 
 from comine import limits
 from comine.base.kernel import kernel, with_room
-from comine.base.labels import clean, numbers_in
+from comine.base.labels import numbers_in
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
+from comine.base.text import clean
 from comine.errors import InputError
 from comine.mining.graphs import miner
 from comine.mining.graphs.classes import Goal

@@ -7,9 +7,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from comine.base.kernel import kernel
-from comine.base.labels import clean, fold, numbers_in, relabel
+from comine.base.labels import numbers_in, relabel
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
+from comine.base.text import clean, fold
 from comine.mining.interfaces import Counter, Frequent, Space
 from comine.mining.itemsets.condensed import condensed_itemsets
 from comine.mining.itemsets.counting import TreeCounter

@@ -9,15 +9,35 @@ from itertools import chain, islice
 from typing import Any
 
 from comine.limits import MAX_LINE_CHARACTERS
-from comine.readers.header import SAMPLE_ROWS, Row, has_columns
+from comine.mining.itemsets.transactions import Transactions
+from comine.readers.formats import grid
+from comine.readers.formats.header import SAMPLE_ROWS, Row, has_columns
+from comine.readers.formats.tabular import Wanted
 from comine.readers.source import Source
+from comine.readers.table import Table
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n?', re.IGNORECASE)
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*')
 
 
-def delimited_rows(source: Source, named: Sequence[str] = ()) -> Iterator[Row]:
+class Delimited:
+    """Implements `Tabular`."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def table(self, wanted: Wanted) -> Table:
+        return grid.read_grid(self._source, _rows(self._source, wanted.named), wanted)
+
+    def baskets(self) -> Transactions:
+        return grid.read_baskets(self._source, _rows(self._source))
+
+    def preview(self) -> Iterator[str]:
+        return filter(None, map(str.strip, self._source.lines()))
+
+
+def _rows(source: Source, named: Sequence[str] = ()) -> Iterator[Row]:
     """The rows that are not blank. `named` are columns that the header has, which helps to find the separator."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     options, lines = source.options, source.lines()
@@ -96,8 +116,13 @@ def _check_long_row(source: Source, row: Row, above: list[str], delimiter: str) 
 
 def _choose_delimiter(source: Source, sample: list[str], named: Sequence[str]) -> str:
     """The header narrows the choice. Among what it leaves, the rows choose, and a release then needs it stated."""
-    usual = "\t" if source.extension == ".tsv" else ","
-    tables = {delimiter: _sample_rows(source, sample, delimiter) for delimiter in _DELIMITERS}
+    usual = "\t" if source.file_type == "tsv" else ","
+    first_line = {delimiter: _sample_rows(source, sample[:1], delimiter) for delimiter in _DELIMITERS}
+    if len(settled := _header_lines(first_line, named)) == 1:  # as below, but quick enough for a folder of small files
+        return next(iter(settled))
+    text = "".join(sample)
+    occurring = [delimiter for delimiter in _DELIMITERS if named or delimiter in text or delimiter == usual]
+    tables = {delimiter: _sample_rows(source, sample, delimiter) for delimiter in occurring}
     header_lines = _header_lines(tables, named)
     if header_lines:
         line = min(header_lines.values())
@@ -106,7 +131,7 @@ def _choose_delimiter(source: Source, sample: list[str], named: Sequence[str]) -
     else:
         shown = [delimiter for delimiter, rows in tables.items() if _splits_header(source, rows)]
         only_header = source.options.title_lines is not None and source.options.has_header
-        candidates = (shown or [usual]) if only_header else list(_DELIMITERS)
+        candidates = (shown or [usual]) if only_header else occurring
         chosen = _most_agreed(source, {each: tables[each] for each in candidates}, usual)
     stated = shown[0] if len(shown) == 1 else usual
     if chosen != stated:

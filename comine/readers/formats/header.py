@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from comine.base.labels import fold
+from comine.base.text import fold
+from comine.readers.cells.text import excerpt
 from comine.readers.source import Source
-from comine.readers.table import Column, excerpt
+from comine.readers.table import Column
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 

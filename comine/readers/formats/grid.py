@@ -1,18 +1,22 @@
-"""From rows of cells, as delimited text and sheets give them, to a table."""
+"""From rows of cells, as delimited text and sheets give them, to a table or to baskets."""
 
 from array import array
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
 
 import numpy as np
 
-from comine.base.labels import clean, numbering
+from comine.base.labels import numbering
 from comine.base.ragged import Array
-from comine.readers.header import SAMPLE_ROWS, Row, check_is_no_record, count_filled, find_header
+from comine.base.text import clean
+from comine.mining.itemsets.transactions import Transactions
+from comine.readers.formats.header import SAMPLE_ROWS, Row, check_is_no_record, count_filled, find_header
+from comine.readers.formats.tabular import Wanted, assemble, choose_columns
+from comine.readers.layouts import bare
 from comine.readers.source import Source
-from comine.readers.table import Column, Table, Wanted, assemble, choose_columns
+from comine.readers.table import Column, Table
 
 _TOTALS = {
     spell(word) for word in ("total", "totals", "grand total") for spell in (str, str.upper, str.title, str.capitalize)
@@ -22,7 +26,7 @@ _BLOCK_CELLS = 2**14
 
 def read_grid(source: Source, rows: Iterator[Row], wanted: Wanted) -> Table:
     """The wanted columns of the rows under the header."""
-    rows = without_footer(source, rows)
+    rows = _without_footer(source, rows)
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         return Table(source, {}, np.empty(0, np.int64))
@@ -44,7 +48,17 @@ def read_grid(source: Source, rows: Iterator[Row], wanted: Wanted) -> Table:
     return table
 
 
-def without_footer(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+def read_baskets(source: Source, rows: Iterator[Row], is_sound: Callable[[Row], bool] | None = None) -> Transactions:
+    rows = _without_footer(source, rows)
+    if is_sound:
+        rows = filter(is_sound, rows)
+    baskets = bare.from_rows(source, rows, typed=False)
+    baskets = bare.without_title(source, baskets)
+    bare.remark_on_header(source, baskets)
+    return baskets
+
+
+def _without_footer(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     def all_but_last(count: int) -> Iterator[Row]:
         held = deque(islice(rows, count))
         for row in rows:

@@ -1,0 +1,1 @@
+"""Single values, with no regard to the rest of the file."""

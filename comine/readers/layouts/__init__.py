@@ -1,0 +1,1 @@
+"""From a table to records, in each way that a table can hold them."""
