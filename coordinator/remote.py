@@ -15,6 +15,7 @@ from comine.v1 import site_pb2
 from comine.v1.site_pb2_grpc import SiteServiceStub
 
 _TIMEOUT = 20
+_SLOWEST_BYTES_A_SECOND = 20_000
 _MAX_RESULT_BYTES = 2**31
 _REFUSALS = (
     grpc.StatusCode.PERMISSION_DENIED,
@@ -55,8 +56,9 @@ class RemoteSite:
         return {dataset.name: dataset for dataset in description.datasets}
 
     def submit(self, study: Study) -> site_pb2.Status:
+        message = encode_study(study)  # large, if it has a catalog
         with self._translated():
-            return self._stub.Submit(encode_study(study), timeout=_TIMEOUT)
+            return self._stub.Submit(message, timeout=_TIMEOUT + message.ByteSize() / _SLOWEST_BYTES_A_SECOND)
 
     def status(self, study_id: str) -> site_pb2.Status:
         with self._translated():

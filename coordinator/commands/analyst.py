@@ -173,12 +173,13 @@ def cancel(study_id: str, home: Path, as_json: bool) -> None:
 @console.json_option
 def check(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
     """Check the way to each site, and name the layer that fails. Exits 4 on a fault."""
-    from comine.transport.diagnosis import check_expiry, diagnose
+    from comine.transport.diagnosis import check_disk, check_expiry, diagnose
     from coordinator.client import Client
 
     client = Client(home)
     cards = [client.keyring.named(site) for site in sites] or client.keyring.pins()
     checks = [check_expiry(client.keyring.card), *(diagnose(client.keyring, card, client.proxy) for card in cards)]
+    checks.append(check_disk(client.keyring.home))
     console.report_checks(checks, as_json)
 
 

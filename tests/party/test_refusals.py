@@ -85,7 +85,7 @@ def test_an_expired_certificate(live):
     use_certificate(keyring, identity.new_certificate(key_of(keyring), timedelta(days=-1)))
     live.command("north", "trust", "--yes", keyring.home / "identity.json")
     check_handshake_refused(live, keyring, "expired")
-    assert [each["layer"] for each in live.json("late", "check", "north", status=4)] == ["expiry", "expiry"]
+    assert [each["layer"] for each in live.json("late", "check", "north", status=4)] == ["expiry", "expiry", "ok"]
 
 
 def test_a_card_whose_certificate_could_vouch_for_others(tmp_path, monkeypatch):
