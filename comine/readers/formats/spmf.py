@@ -22,7 +22,7 @@ _NAME = re.compile(r"@ITEM=(-?\d+)=(.*)", re.ASCII | re.DOTALL)
 # Unlike a basket that starts with a #tag or an @name.
 _CLEAR_COMMENT = re.compile(r"[#%]+(\s|$)|[#%@][-=#%*]{2}|@[A-Z_]+=|@CONVERTED_FROM_")
 _VALUE = r"-?\d+(?:\.\d+)?"
-_NUMERIC = re.compile(_VALUE, re.ASCII)
+_NUMERIC = re.compile(rf"{_VALUE}(?::\d+)?", re.ASCII)  # a period may follow the last utility
 _JOINT = re.compile(rf"(\d+):({_VALUE}):({_VALUE})(?::\d+)?", re.ASCII)  # the last item, the total, the first utility
 _ANNOTATED = re.compile(rf"(\d+)(?:\[{_VALUE}\]|\({_VALUE}\)|\|\d+)|<\d+>|SUtility:{_VALUE}", re.ASCII)
 
