@@ -1,13 +1,21 @@
-"""`@kernel` compiles a function with numba, caches it, and releases the GIL while it runs."""
+"""Decorators that compile a function with numba, cache it, and release the GIL while it runs.
+
+                            may allocate    allocates nothing
+    called from Python      @kernel         @leaf
+    only from compiled code @inner          @inner_leaf
+
+A function that allocates nothing skips the atomic reference counts on its arrays, and is inlined. It may call only
+others of its column. An inner function has no code to unpack Python's objects, and so compiles much sooner.
+"""
 
 import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import event, types
 
 from comine.base.kernel_cache import enable_caching
 from comine.base.ragged import Array
@@ -20,21 +28,55 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS
 
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D  # that of the xorshift64* generator
 _LOW_31_BITS = 2**31 - 1
-
-
-def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    enable_caching(dispatcher, function)
-    return cast(Function, dispatcher)
+_LEAF = {"_nrt": False, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
-    return _compile(function)
+    return cast(Function, _compile(function))
 
 
 def leaf(function: Function) -> Function:
-    """A kernel that allocates nothing, and so can skip the atomic reference counts on its arrays. It is inlined."""
-    return _compile(function, _nrt=False, forceinline=True)
+    return cast(Function, _compile(function, **_LEAF))
+
+
+def inner(function: Function) -> Function:
+    return cast(Function, _Inner(function))
+
+
+def inner_leaf(function: Function) -> Function:
+    return cast(Function, _Inner(function, **_LEAF))
+
+
+class _Inner:
+    """Compiled code sees numba's dispatcher. Python must not, since a call of it would crash the process."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self._dispatcher = _compile(function, no_cpython_wrapper=True, **options)
+        self._numba_type_ = numba.typeof(self._dispatcher)
+
+    def __call__(self, *_: object) -> NoReturn:
+        raise TypeError(f"only compiled code can call {self._dispatcher.__name__}")
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    enable_caching(dispatcher, function)
+    _widen_arguments(dispatcher)
+    return dispatcher
+
+
+def _widen_arguments(dispatcher: Any) -> None:
+    """Have compiled callers pass every signed integer as int64, and constants as ordinary values.
+
+    Otherwise numba compiles the function again for each mixture of widths, and for each value of a constant.
+    """
+    template_for = dispatcher.get_call_template
+
+    def widened(argument: Any) -> Any:
+        plain = types.unliteral(argument)
+        return types.int64 if plain in types.signed_domain else plain
+
+    dispatcher.get_call_template = lambda arguments, keywords: template_for(tuple(map(widened, arguments)), keywords)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
@@ -75,7 +117,7 @@ def _on_threads(work: Callable[[Task], Answer], tasks: list[Task]) -> list[Answe
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-@leaf
+@inner_leaf
 def mix(value: int) -> int:
     """Scatter an integer over 31 bits, for hash tables. Not cryptographic."""
     folded = value ^ (value >> 29)
@@ -83,7 +125,7 @@ def mix(value: int) -> int:
     return int(high_half & _LOW_31_BITS)
 
 
-@leaf
+@inner_leaf
 def table_size(entries: int) -> int:
     """The least power of two that leaves a hash table at most half full."""
     size = 2
@@ -92,7 +134,7 @@ def table_size(entries: int) -> int:
     return size
 
 
-@kernel
+@inner
 def with_room(buffer: Array, size: int) -> Array:
     """`buffer`, or a larger copy of it if it holds fewer than `size` entries."""
     if size <= len(buffer):
@@ -103,7 +145,7 @@ def with_room(buffer: Array, size: int) -> Array:
     return larger
 
 
-@leaf
+@inner_leaf
 def sort_span(values: Array, start: int, stop: int) -> None:
     """Shell sort in place: quick on short rows, and it compiles in a fraction of the time of NumPy's."""
     gap = 1

@@ -23,7 +23,8 @@ class Ragged(NamedTuple):
 
     @staticmethod
     def from_lists(rows: Sequence[Sequence[int]]) -> "Ragged":
-        return Ragged.from_lengths(np.fromiter(chain.from_iterable(rows), np.int32), [len(row) for row in rows])
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return Ragged.from_lengths(values, [len(row) for row in rows])
 
     @staticmethod
     def from_matrix(matrix: Array) -> "Ragged":
@@ -33,21 +34,21 @@ class Ragged(NamedTuple):
     @staticmethod
     def grouped(owners: Array, values: Array, height: int) -> "Ragged":
         """Row i holds, in their order, the values whose owner is i."""
-        return Ragged.from_lengths(values[np.argsort(owners, kind="stable")], np.bincount(owners, minlength=height))
+        by_owner = np.argsort(owners, kind="stable")
+        return Ragged.from_lengths(values[by_owner], np.bincount(owners, minlength=height))
 
     @staticmethod
     def joined(parts: Iterable["Ragged"]) -> "Ragged":
+        """The rows of all the parts, in order."""
         parts = list(parts) or [Ragged.from_lists([])]
         if len(parts) == 1:
             return parts[0]
-        values = np.concatenate([part.values for part in parts])
-        starts = np.cumsum([0, *(len(part.values) for part in parts)])
-        return Ragged(
-            values,
-            np.concatenate(
-                [starts[:1], *(part.offsets[1:] + start for part, start in zip(parts, starts, strict=False))]
-            ),
-        )
+        offsets = [np.zeros(1, np.int64)]
+        start = 0
+        for part in parts:
+            offsets.append(part.offsets[1:] + start)
+            start += len(part.values)
+        return Ragged(np.concatenate([part.values for part in parts]), np.concatenate(offsets))
 
     @property
     def height(self) -> int:
@@ -66,11 +67,13 @@ class Ragged(NamedTuple):
         return self.values[self.offsets[index] : self.offsets[index + 1]]
 
     def take(self, rows: Array) -> "Ragged":
+        """The rows with these numbers, in this order."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
         return Ragged.from_lengths(self.values[ranges(starts, lengths)], lengths)
 
     def where(self, wanted: Array) -> "Ragged":
+        """The rows whose flag is set."""
         lengths = self.lengths
         return Ragged.from_lengths(self.values[np.repeat(wanted, lengths)], lengths[wanted])
 
@@ -81,12 +84,19 @@ class Ragged(NamedTuple):
 
 def ranges(starts: Array, lengths: Array) -> Array:
     """`range(start, start + length)` for each pair, end to end."""
-    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    shifts = np.repeat(starts - _sums_before(lengths), lengths)
     positions: Array = shifts + np.arange(len(shifts))
     return positions
 
 
 def batches(weights: Array, size: int) -> list[tuple[int, int]]:
     """Cut a list into runs, each of which weighs less than `size` plus the weight of its last entry."""
-    batch_of = (np.cumsum(weights) - weights) // size
-    return list(pairwise([*np.flatnonzero(np.diff(batch_of, prepend=-1)).tolist(), len(weights)]))
+    batch_of = _sums_before(weights) // size
+    starts = np.flatnonzero(np.diff(batch_of, prepend=-1)).tolist()
+    return list(pairwise([*starts, len(weights)]))
+
+
+def _sums_before(values: Array) -> Array:
+    """For each entry, the sum of the earlier ones."""
+    sums: Array = np.cumsum(values) - values
+    return sums
