@@ -11,58 +11,125 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import kernel, leaf, mix, sort_span, table_size
+from comine.base.kernel import inner, inner_leaf, kernel, mix, sort_span, table_size
 from comine.base.ragged import Array, Ragged
 
-COUNT = 0xFFFFFFFF
+_COUNT_BITS = 32
+COUNT = 2**_COUNT_BITS - 1  # the mask that takes a weight to its count
+
+# What `Scratch.renamed` and the `names` of `build` hold for an item that is left out.
+_DROPPED = -1
+_ROOT = 0
+_NO_BRANCH = 0  # in a slot of the hash table of branches; the root is nobody's child
+_ITEM_BITS = 24  # in the key of that table. A wider item only makes keys collide.
 _SHORT_ROW = 256
 
-# Node 0 is the root. The `member` fields from a header's `first` on list the nodes of its item.
-_NODE = np.dtype([("item", np.uint32), ("up", np.uint32), ("member", np.uint32), ("weight", np.int64)], align=True)
-_HEADER = np.dtype([("name", np.int32), ("first", np.int32), ("nodes", np.int64), ("weight", np.int64)], align=True)
+_NODE = np.dtype(
+    [
+        ("item", np.uint32),
+        ("up", np.uint32),
+        ("member", np.uint32),  # not about this node: the column lists the nodes of each item in turn
+        ("weight", np.int64),
+    ],
+    align=True,
+)
+_HEADER = np.dtype(
+    [
+        ("name", np.int32),  # the item's number in the root tree
+        ("first", np.int32),  # where its nodes begin in the column `member`
+        ("nodes", np.int64),
+        ("weight", np.int64),
+    ],
+    align=True,
+)
 
 
 class Tree(NamedTuple):
     nodes: Array
-    header: Array  # for each of the tree's items; `name` is its number in the root tree
+    header: Array  # a row for each of the tree's items
 
 
 class Scratch(NamedTuple):
-    """One thread's working space, large enough for every projection of a root tree."""
+    """One thread's working space, large enough for every projection of a root tree.
+
+    The records that hold an item lie along paths, each from one of the item's nodes up to the root.
+    """
 
     weights: Array  # by item: filled by `weigh`
-    ends: Array  # the nodes above those of the item, and
-    end_weights: Array  # the weights of the item's nodes: filled by `weigh`
+    ends: Array  # by path: its first node above the item's, filled by `weigh`
+    end_weights: Array  # by path: filled by `weigh`
     chosen: Array  # the rising list of the items that `project` keeps
-    renamed: Array
-    path: Array
-    branches: Array
+    renamed: Array  # by item: what stands for it in the projection
+    path: Array  # the items of the path that is being inserted
+    branches: Array  # the hash table of `_insert`
 
 
-@kernel
+@inner
 def scratch_for(root: Tree) -> Scratch:
-    items, paths = len(root.header), 1
+    items = len(root.header)
+    paths = 1
     for entry in root.header:
         paths = max(paths, entry["nodes"])
-    chosen, renamed, path = np.empty(items, np.int32), np.empty(items, np.int32), np.empty(items, np.int32)
-    ends, end_weights, branches = (
-        np.empty(paths, np.uint32),
-        np.empty(paths, np.int64),
-        np.empty(table_size(paths), np.int32),
+    return Scratch(
+        weights=np.empty(items, np.int64),
+        ends=np.empty(paths, np.uint32),
+        end_weights=np.empty(paths, np.int64),
+        chosen=np.empty(items, np.int32),
+        renamed=np.empty(items, np.int32),
+        path=np.empty(items, np.int32),
+        branches=np.empty(table_size(paths), np.int32),
     )
-    return Scratch(np.empty(items, np.int64), ends, end_weights, chosen, renamed, path, branches)
 
 
 @kernel
+def build(records: Ragged, names: Array, items: int) -> Tree:
+    """The root tree. `names` gives each of the records' items a number below `items`, or -1 to drop it."""
+    values, offsets = records
+    tree = _empty_tree(items, len(values))
+    size = 1
+    branches = np.zeros(table_size(len(offsets)), np.int32)
+    row = np.empty(items + 1, np.int32)
+    path = np.empty(items, np.int32)
+    for record in range(len(offsets) - 1):
+        length = 0
+        for position in range(offsets[record], offsets[record + 1]):
+            row[length] = names[values[position]]
+            length += row[length] > _DROPPED  # measured: a branch here is slower
+        _sort_distinct(row, length, path)
+        weight = mix(record) << _COUNT_BITS | 1
+        size = _insert(tree, size, branches, path, length, weight)
+    _list_members(tree, size)
+    return tree
+
+
+@inner_leaf
+def _sort_distinct(values: Array, length: int, target: Array) -> None:
+    """Sort the first `length` values into `target`. A short row is placed by counting, which needs no branch."""
+    if length > _SHORT_ROW:
+        for index in range(length):
+            target[index] = values[index]
+        sort_span(target, 0, length)
+        return
+    for index in range(length):
+        smaller = np.int32(0)
+        for other in range(length):
+            smaller = np.int32(smaller + (values[other] < values[index]))
+        target[smaller] = values[index]
+
+
+@inner
 def _empty_tree(items: int, room: int) -> Tree:
-    nodes, header = np.empty(room + 1, _NODE), np.empty(items, _HEADER)
+    """A tree of the root alone, with room for so many more nodes."""
+    nodes = np.empty(room + 1, _NODE)
+    header = np.empty(items, _HEADER)
     for item in range(items):
         entry = header[item]
-        entry["name"], entry["first"], entry["nodes"], entry["weight"] = item, 0, 0, 0
+        entry["name"] = item
+        entry["first"] = entry["nodes"] = entry["weight"] = 0
     return Tree(nodes, header)
 
 
-@leaf
+@inner_leaf
 def _insert(tree: Tree, size: int, branches: Array, path: Array, length: int, weight: int) -> int:
     """Add a rising path to a tree of `size` nodes, and return the new size.
 
@@ -70,142 +137,150 @@ def _insert(tree: Tree, size: int, branches: Array, path: Array, length: int, we
     child, and those are found through the hash table `branches`.
     """
     nodes, header = tree
-    node, mask = 0, len(branches) - 1
+    node = _ROOT
     for step in range(length - 1, -1, -1):
-        item, child = path[step], node + 1
-        if child < size and (nodes[child]["up"] != node or nodes[child]["item"] != item):
-            slot = mix(node << 24 ^ item) & mask
-            while branches[slot] and (nodes[branches[slot]]["up"] != node or nodes[branches[slot]]["item"] != item):
-                slot = (slot + 1) & mask
-            if not branches[slot]:
-                branches[slot] = size
-            child = branches[slot]
-        made, entry = nodes[child], header[item]
+        item = path[step]
+        child = node + 1
+        if child < size and not _is_child(nodes, child, node, item):
+            child = _branch(nodes, size, branches, node, item)
+        reached = nodes[child]
+        entry = header[item]
         if child == size:
-            made["item"], made["up"], made["weight"] = item, node, 0
+            reached["item"] = item
+            reached["up"] = node
+            reached["weight"] = 0
             entry["nodes"] += 1
             size += 1
-        made["weight"] += weight
+        reached["weight"] += weight
         entry["weight"] += weight
         node = child
     return size
 
 
-@leaf
+@inner_leaf
+def _branch(nodes: Array, size: int, branches: Array, parent: int, item: int) -> int:
+    """The child of `parent` for `item`. If there is none, the table promises that it will be node `size`."""
+    last_slot = len(branches) - 1
+    slot = mix(parent << _ITEM_BITS ^ item) & last_slot
+    while branches[slot] != _NO_BRANCH:
+        child: int = branches[slot]
+        if _is_child(nodes, child, parent, item):
+            return child
+        slot = (slot + 1) & last_slot
+    branches[slot] = size
+    return size
+
+
+@inner_leaf
+def _is_child(nodes: Array, node: int, parent: int, item: int) -> bool:
+    return bool(nodes[node]["up"] == parent and nodes[node]["item"] == item)
+
+
+@inner_leaf
 def _list_members(tree: Tree, size: int) -> None:
+    """Finish a tree: fill the column `member` and each item's `first`, by a counting sort."""
     nodes, header = tree
     end = 0
     for entry in header:
         end += entry["nodes"]
         entry["first"] = end
-    for node in range(size - 1, 0, -1):
+    for node in range(size - 1, _ROOT, -1):
         entry = header[nodes[node]["item"]]
         entry["first"] -= 1
         nodes[entry["first"]]["member"] = node
 
 
-@leaf
-def _sort_distinct(values: Array, length: int, target: Array) -> None:
-    """Short rows are placed by counting, which has no branches to mispredict."""
-    for index in range(length):
-        place = np.int32(index if length > _SHORT_ROW else 0)
-        for other in range(length * (length <= _SHORT_ROW)):
-            place = np.int32(place + (values[other] < values[index]))
-        target[place] = values[index]
-    if length > _SHORT_ROW:
-        sort_span(target, 0, length)
-
-
-@kernel
-def build(records: Ragged, names: Array, items: int) -> Tree:
-    """The root tree. `names` gives each of the records' items a number below `items`, or -1 to drop it."""
-    values, offsets = records
-    tree, size = _empty_tree(items, len(values)), 1
-    branches, path = np.zeros(table_size(len(offsets)), np.int32), np.empty(items, np.int32)
-    row = np.empty(items + 1, np.int32)
-    for record in range(len(offsets) - 1):
-        length = 0
-        for position in range(offsets[record], offsets[record + 1]):
-            row[length] = names[values[position]]
-            length += row[length] >= 0
-        _sort_distinct(row, length, path)
-        size = _insert(tree, size, branches, path, length, mix(record) << 32 | 1)
-    _list_members(tree, size)
-    return tree
-
-
-@leaf
+@inner_leaf
 def weigh(tree: Tree, item: int, scratch: Scratch) -> None:
     """For every greater item, find the weight of the records that hold both. Every projection starts with this."""
     nodes, header = tree
-    weights, first = scratch.weights, header[item]["first"]
+    weights = scratch.weights
+    first = header[item]["first"]
     for other in range(item + 1, len(header)):
         weights[other] = 0
     for index in range(header[item]["nodes"]):  # a loop of its own, so that the cache misses overlap
         node = nodes[nodes[first + index]["member"]]
-        scratch.ends[index], scratch.end_weights[index] = node["up"], node["weight"]
+        scratch.ends[index] = node["up"]
+        scratch.end_weights[index] = node["weight"]
     for index in range(header[item]["nodes"]):
-        above, weight = scratch.ends[index], scratch.end_weights[index]
-        while above:
+        above = scratch.ends[index]
+        weight = scratch.end_weights[index]
+        while above != _ROOT:
             weights[nodes[above]["item"]] += weight
             above = nodes[above]["up"]
 
 
-@kernel
+@inner
 def project(tree: Tree, item: int, kept: int, scratch: Scratch) -> Tree:
-    """The conditional tree of the records that hold `item`, over the first `kept` of `scratch.chosen`."""
+    """After `weigh`: the tree of the records that hold `item`, over the first `kept` of `scratch.chosen`."""
+    paths = tree.header[item]["nodes"]
     room = 0
     for index in range(kept):
-        room += min(tree.header[scratch.chosen[index]]["nodes"], tree.header[item]["nodes"])
+        room += min(tree.header[scratch.chosen[index]]["nodes"], paths)
     projection = _empty_tree(kept, room)
     _copy_paths(tree, item, projection, scratch)
     return projection
 
 
-@leaf
+@inner_leaf
 def _copy_paths(tree: Tree, item: int, projection: Tree, scratch: Scratch) -> None:
+    """Insert each of the item's paths into an empty projection, with only the chosen items."""
     nodes, header = tree
-    renamed, path = scratch.renamed, scratch.path
+    renamed = scratch.renamed
     for other in range(item + 1, len(header)):
-        renamed[other] = -1
+        renamed[other] = _DROPPED
     for index in range(len(projection.header)):
         renamed[scratch.chosen[index]] = index
         projection.header[index]["name"] = header[scratch.chosen[index]]["name"]
-    branches = scratch.branches[: table_size(header[item]["nodes"])]
-    branches[:] = 0
+
+    paths = header[item]["nodes"]
+    branches = scratch.branches[: table_size(paths)]
+    branches[:] = _NO_BRANCH
+    path = scratch.path
     size = 1
-    for index in range(header[item]["nodes"]):
-        length, above = 0, scratch.ends[index]
-        while above:
+    for index in range(paths):
+        length = 0
+        above = scratch.ends[index]
+        while above != _ROOT:
             path[length] = renamed[nodes[above]["item"]]
-            length += path[length] >= 0
+            length += path[length] > _DROPPED  # measured: a branch here is slower
             above = nodes[above]["up"]
         size = _insert(projection, size, branches, path, length, scratch.end_weights[index])
     _list_members(projection, size)
 
 
-@leaf
+@inner_leaf
 def tabulate(tree: Tree, item: int, kept: int, scratch: Scratch, table: Array) -> None:
     """In place of a small projection: entry m counts the records that hold `item` and the chosen items in mask m."""
     nodes, header = tree
-    bits = scratch.renamed
+    bit_of = scratch.renamed
     for other in range(item + 1, len(header)):
-        bits[other] = 0
+        bit_of[other] = 0
     for index in range(kept):
-        bits[scratch.chosen[index]] = 1 << index
+        bit_of[scratch.chosen[index]] = 1 << index
     table[: 1 << kept] = 0
     for index in range(header[item]["nodes"]):
-        mask, above = 0, scratch.ends[index]
-        while above:
-            mask, above = mask | bits[nodes[above]["item"]], nodes[above]["up"]
+        mask = 0
+        above = scratch.ends[index]
+        while above != _ROOT:
+            mask |= bit_of[nodes[above]["item"]]
+            above = nodes[above]["up"]
         table[mask] += scratch.end_weights[index] & COUNT
-    for index in range(kept):
-        for pair in range(1 << kept >> 1):
-            without = np.uint64(2 * pair - (pair & ((1 << index) - 1)))
-            table[without] += table[without + np.uint64(1 << index)]
+    _add_supersets(table, kept)
 
 
-@leaf
+@inner_leaf
+def _add_supersets(table: Array, bits: int) -> None:
+    """Replace each entry by the sum over the masks that contain its own, one bit at a time."""
+    for index in range(bits):
+        bit = 1 << index
+        for pair in range((1 << bits) // 2):
+            lower_bits = pair & (bit - 1)
+            without_bit = np.uint64(2 * pair - lower_bits)  # `pair`, with a 0 put in at `bit`
+            table[without_bit] += table[without_bit + np.uint64(bit)]
+
+
+@inner_leaf
 def split(tree: Tree, item: int, min_count: int, scratch: Scratch, head: Array, size: int) -> tuple[int, int]:
     """Add `item` to the first `size` of `head`, and sort out the greater items that stay frequent with it.
 
@@ -214,8 +289,10 @@ def split(tree: Tree, item: int, min_count: int, scratch: Scratch, head: Array, 
     """
     header = tree.header
     weigh(tree, item, scratch)
-    head[size], support = header[item]["name"], header[item]["weight"] & COUNT
-    size, kept = size + 1, 0
+    support = header[item]["weight"] & COUNT
+    head[size] = header[item]["name"]
+    size += 1
+    kept = 0
     for other in range(item + 1, len(header)):
         together = scratch.weights[other] & COUNT
         if together == support:

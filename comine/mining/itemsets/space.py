@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import kernel, leaf, mix, table_size
-from comine.base.ragged import Array, Ragged, batches, ranges
+from comine.base.ragged import Array, Ragged, ranges
+from comine.mining.itemsets import apriori
+from comine.mining.itemsets.lookup import index_of, parent_rows
 
-_BATCH = 2**19
-_WITNESSES = 64
+_MOST_WITNESSES = 64
+_SEPARATOR = b"\xff"  # no UTF-8 text holds that byte
 
 
 class ItemsetSpace(NamedTuple):
+    """Implements `mining.interfaces.Space`."""
+
     keys: Sequence[str]
 
     @property
@@ -28,182 +31,50 @@ class ItemsetSpace(NamedTuple):
 
     def names(self, patterns: Ragged) -> list[bytes]:
         rows = patterns.split([self.keys[item] for item in patterns.values.tolist()])
-        return [b"\xff".join(sorted(map(str.encode, row))) for row in rows]  # no UTF-8 text holds that byte
+        return [_SEPARATOR.join(sorted(map(str.encode, row))) for row in rows]
 
     def seeds(self) -> Ragged:
         return Ragged.from_matrix(np.arange(len(self.keys))[:, None])
 
     def extend(self, level: Ragged) -> Iterator[Ragged]:
-        """Apriori's join and prune (Agrawal and Srikant, 1994). `level` must be in dictionary order."""
-        if not level.height:
-            return
-        rows, starts = _sibling_groups(level)
-        prefixes = Ragged.from_matrix(rows[starts[:-1], :-1])
-        groups, lasts = _index(prefixes), Ragged(rows[:, -1].copy(), starts)
-        later_siblings = np.repeat(starts[1:], np.diff(starts)) - np.arange(1, len(rows) + 1)
-        pending, hints = list[Ragged](), np.zeros(rows.shape[1], np.int64)
-        for start, stop in batches(later_siblings, _BATCH):
-            room = np.empty((later_siblings[start:stop].sum(), rows.shape[1] + 1), np.int32)
-            first_group = int(np.searchsorted(starts, start, "right")) - 1
-            pending.append(
-                Ragged.from_matrix(room[: _join(level, lasts, groups, first_group, start, stop, room, hints)])
-            )
-            if (waiting := sum(part.height for part in pending)) >= _BATCH // 2 or (waiting and stop == len(rows)):
-                yield Ragged.joined(pending)
-                pending = []
+        """`level` must be in dictionary order."""
+        if level.height:
+            yield from apriori.candidates(level)
 
     def parents(self, patterns: Ragged) -> Ragged:
         """Entry j of a row is the itemset without its item j. A single item has no parents."""
         lengths = patterns.lengths
-        return Ragged.from_lengths(_parents(_index(patterns)), lengths * (lengths > 1))
+        return Ragged.from_lengths(parent_rows(index_of(patterns)), np.where(lengths > 1, lengths, 0))
 
     def diamonds(self, parents: Ragged) -> Array:
-        """X, X + i, X + i + j and X + j. The sum counts the records that hold X but neither item."""
-        places = ranges(np.zeros(parents.height, np.int64), parents.lengths) * (parents.lengths > 2)[parents.owners]
-        later, earlier = np.repeat(np.arange(len(places)), places), ranges(np.zeros_like(places), places)
-        wholes, without_later = parents.owners[later], parents.values[later]
-        without_earlier, bottoms = (parents.values[parents.offsets[rows] + earlier] for rows in (wholes, without_later))
-        return np.stack([bottoms, without_later, wholes, without_earlier], axis=1)
+        """X, X + i, X + i + j and X + j. The sum counts the records that hold X but neither item.
+
+        There is one for each pair of places, i before j, in each itemset of three or more items.
+        """
+        owners = parents.owners
+        places = ranges(np.zeros(parents.height, np.int64), parents.lengths)
+        earlier_places = np.where(parents.lengths[owners] > 2, places, 0)  # how many pair up with each entry
+        entry_of_j = np.repeat(np.arange(len(places)), earlier_places)
+        place_of_i = ranges(np.zeros_like(places), earlier_places)
+
+        wholes = owners[entry_of_j]
+        without_j = parents.values[entry_of_j]
+        without_i = parents.values[parents.offsets[wholes] + place_of_i]
+        without_both = parents.values[parents.offsets[without_j] + place_of_i]
+        return np.stack([without_both, without_j, wholes, without_i], axis=1)
 
     def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
         """A prefix with all its siblings' last items, if that itemset has more subsets than `limit`."""
-        rows, starts = _sibling_groups(level)
-        if rows.shape[1] < 2:
+        rows, starts = apriori.sibling_groups(level)
+        prefix_size = rows.shape[1] - 1
+        if not prefix_size:
             return Ragged.from_lists([])
-        sizes = np.diff(starts) + rows.shape[1] - 1
-        longest = min(max_size or limit, limit.bit_length() + 1)
-        large = [
-            [*rows[starts[group], :-1], *rows[starts[group] : starts[group + 1], -1]]
-            for group in np.flatnonzero(sizes > np.log2(limit))[:_WITNESSES]
-            if sum(comb(sizes[group], size) for size in range(1, longest + 1)) > limit
-        ]
-        return Ragged.from_lists(large)
-
-
-def _sibling_groups(level: Ragged) -> tuple[Array, Array]:
-    """The level as a matrix, and the bounds of its runs of rows that differ in their last item only."""
-    rows = level.values.reshape(level.height, -1)
-    return rows, _group_starts(rows)
-
-
-@kernel
-def _group_starts(rows: Array) -> Array:
-    starts, groups = np.zeros(len(rows) + 1, np.int64), 1
-    for row in range(1, len(rows)):
-        for column in range(rows.shape[1] - 2, -1, -1):
-            if rows[row, column] != rows[row - 1, column]:
-                starts[groups] = row
-                groups += 1
-                break
-    starts[groups] = len(rows)
-    return starts[: groups + 1]
-
-
-class _Index(NamedTuple):
-    """A hash table of itemsets. Hashes add up over items, so that of a subset takes one subtraction."""
-
-    sets: Ragged
-    slots: Array  # hash << 32 | row + 1, or 0
-
-
-@leaf
-def _hash(values: Array, start: int, stop: int) -> int:
-    total = 0
-    for position in range(start, stop):
-        total += mix(mix(values[position] + 1))
-    return total
-
-
-@kernel
-def _index(sets: Ragged) -> _Index:
-    slots = np.zeros(table_size(len(sets.offsets)), np.int64)
-    for row in range(len(sets.offsets) - 1):
-        slot = tag = _hash(sets.values, sets.offsets[row], sets.offsets[row + 1]) & 0x7FFFFFFF
-        while slots[slot & (len(slots) - 1)]:
-            slot += 1
-        slots[slot & (len(slots) - 1)] = tag << 32 | row + 1
-    return _Index(sets, slots)
-
-
-@leaf
-def _equals_without(subsets: Array, first: int, values: Array, start: int, stop: int, dropped: int) -> bool:
-    position = stop - 2
-    while position >= start and subsets[first + position - start] == values[position + (position >= dropped)]:
-        position -= 1
-    return position < start
-
-
-@leaf
-def _find_without(index: _Index, values: Array, start: int, stop: int, total: int, dropped: int) -> int:
-    """The row that equals values[start:stop] without position `dropped`, or -1. `total` is the whole's hash."""
-    sets, slots = index
-    slot = tag = (total - _hash(values, dropped, dropped + 1)) & 0x7FFFFFFF
-    while slots[slot & (len(slots) - 1)]:
-        entry = slots[slot & (len(slots) - 1)]
-        row = (entry & 0xFFFFFFFF) - 1
-        likely = entry >> 32 == tag and sets.offsets[row + 1] - sets.offsets[row] == stop - start - 1
-        if likely and _equals_without(sets.values, sets.offsets[row], values, start, stop, dropped):
-            return int(row)
-        slot += 1
-    return -1
-
-
-@kernel
-def _parents(index: _Index) -> Array:
-    values, offsets = index.sets
-    parents, end = np.empty(len(values), np.int32), 0
-    for row in range(len(offsets) - 1):
-        start, stop = offsets[row], offsets[row + 1]
-        if stop - start > 1:
-            total = _hash(values, start, stop)
-            for dropped in range(start, stop):
-                parents[end] = _find_without(index, values, start, stop, total, dropped)
-                end += 1
-    return parents[:end]
-
-
-@leaf
-def _join(
-    level: Ragged, lasts: Ragged, groups: _Index, group: int, first: int, last: int, room: Array, hints: Array
-) -> int:
-    """Extend each row by the last items of its later siblings that also extend each of its other subsets.
-
-    Successive rows mostly need successive groups, so `hints` has a guess for each column that saves a lookup.
-    """
-    values, offsets = level
-    size, made = room.shape[1] - 1, 0
-    for row in range(first, last):
-        group += row == lasts.offsets[group + 1]
-        start, stop = offsets[row], offsets[row + 1]
-        total, alive = -1, lasts.offsets[group + 1] - row - 1
-        for index in range(alive):
-            room[made + index, size] = lasts.values[row + 1 + index]
-        for dropped in range(start, stop - 1):
-            if alive:
-                other = min(hints[dropped - start], len(lasts.offsets) - 2)
-                if not _equals_without(groups.sets.values, other * (size - 1), values, start, stop, dropped):
-                    total = _hash(values, start, stop) if total < 0 else total
-                    other = _find_without(groups, values, start, stop, total, dropped)
-                if other >= 0:
-                    hints[dropped - start] = other + 1
-                alive = _intersect(room, made, alive, lasts, other) if other >= 0 else 0
-        for index in range(alive):
-            for column in range(size):
-                room[made + index, column] = values[start + column]
-        made += alive
-    return made
-
-
-@leaf
-def _intersect(room: Array, first: int, count: int, lasts: Ragged, group: int) -> int:
-    """Of `count` rising items in the last column of `room`, keep those that the group has."""
-    column, kept = room.shape[1] - 1, 0
-    position, stop = lasts.offsets[group], lasts.offsets[group + 1]
-    for index in range(first, first + count):
-        item = room[index, column]
-        while position < stop and lasts.values[position] < item:
-            position += 1
-        if position < stop and lasts.values[position] == item:
-            room[first + kept, column] = item
-            kept += 1
-    return kept
+        sizes = prefix_size + np.diff(starts)
+        longest = min(max_size or limit, limit.bit_length() + 1)  # longer subsets are never needed to pass the limit
+        witnesses = []
+        for group in np.flatnonzero(sizes > np.log2(limit))[:_MOST_WITNESSES]:
+            subsets = sum(comb(sizes[group], size) for size in range(1, longest + 1))
+            if subsets > limit:
+                siblings = rows[starts[group] : starts[group + 1]]
+                witnesses.append([*siblings[0, :-1], *siblings[:, -1]])
+        return Ragged.from_lists(witnesses)
