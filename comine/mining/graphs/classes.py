@@ -8,13 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import kernel, sort_span
+from comine.base.kernel import inner, inner_leaf
 from comine.base.ragged import Array
-from comine.mining.graphs.canonical import canonical, key_for
-from comine.mining.graphs.embeddings import Occurrences, always_extends, ask, grow
-from comine.mining.graphs.store import NEW, Store, has_edge, put, with_edge
+from comine.mining.graphs.canonical import canonical, keeps_its_tree
+from comine.mining.graphs.embeddings import Occurrences, grow
+from comine.mining.graphs.lookup import add_form, empty_table
+from comine.mining.graphs.nodes import Extensions, Node, by_rising_support, only, surveyed
+from comine.mining.graphs.patterns import NEW, edge_at, has_edge, with_edge
+from comine.mining.graphs.store import Store
+from comine.mining.graphs.supports import always_extends
 
 ALL, CLOSED, MAXIMAL = range(3)
+
+# In a search's stack, in place of the index of an extension: the node itself is yet to be visited.
+ITSELF = -1
 
 
 class Goal(NamedTuple):
@@ -30,157 +37,146 @@ class Goal(NamedTuple):
     external_edges: bool = True
 
 
-class Node(NamedTuple):
-    """A frequent pattern, with its frequent extensions of some sort and their supports."""
-
-    pattern: Array
-    found: Occurrences
-    extensions: Array
-    supports: Array
-
-
 class Harvest(NamedTuple):
     forms: list[Array]
     counts: list[int]
 
 
-@kernel
-def surveyed(store: Store, pattern: Array, found: Occurrences, candidates: Array, min_count: int) -> Node:
-    supports, found = ask(store, pattern, found, candidates, min_count)
-    extensions, count = np.empty_like(candidates), 0
-    for index in range(len(candidates)):
-        if supports[index] >= min_count:
-            supports[count] = supports[index]
-            count = put(extensions, count, candidates[index, 0], candidates[index, 1], candidates[index, 2])
-    return Node(pattern, found, extensions[:count], supports[:count])
-
-
-@kernel
+@inner
 def search_class(store: Store, tree: Node, goal: Goal, harvest: Harvest) -> int:
     """Harvest the class, the tree included. Returns how many graphs with a cycle were visited.
 
     Unless all patterns are wanted, `tree` must come with every frequent extension that it has.
     """
-    if goal.keep != ALL and goal.external_edges and _has_external_edge(store, tree):
+    if goal.keep != ALL and goal.external_edges and _has_external_edge(store, tree.found, tree.extensions):
         return 0
-    tail = _tail(store, tree, goal)
-    if not len(tail.extensions):
-        _reap(store, tree, tail, tree.pattern, goal, harvest)
+    start = Node(tree.pattern, tree.found, _tail(store, tree, goal))
+    if not len(start.extensions.edges):
+        _reap(store, tree, start, tree.pattern, goal, harvest)
         return 0
-    table, visited = {0: 0}, [tree.pattern][:0]  # numba needs an example of each to know their types
-    table.clear()
-    stack = [(tail, -1)]  # a graph, and the next edge of its tail to add; -1 if it is yet to be looked at
+
+    visited = empty_table(tree.pattern)
+    stack = [(start, ITSELF)]  # a graph, and the next edge of its tail to add
     while stack and len(harvest.counts) <= goal.limit:
         node, index = stack.pop()
-        if index < 0:
+        tail = node.extensions
+        if index == ITSELF:
             form = canonical(node.pattern, store.types, True)
-            key = key_for(table, visited, form)
-            if len(form) < len(node.pattern) or key in table:  # another class has it, or its like is done
+            in_this_class = len(form) == len(node.pattern)
+            if not in_this_class or not add_form(visited, form):
                 continue
-            table[key] = len(visited)
-            visited.append(form)
             leap = _leap(store, node, goal)
             if len(leap.pattern) > len(node.pattern):
-                stack.append((leap, -1))
+                stack.append((leap, ITSELF))
                 continue
             _reap(store, tree, node, form, goal, harvest)
-            stack.append((_by_rising_support(node) if goal.reordering else node, 0))
-        elif index < len(node.extensions) and len(node.pattern) < goal.max_size:
+            if goal.reordering:
+                tail = by_rising_support(tail)
+            stack.append((Node(node.pattern, node.found, tail), 0))
+        elif index < len(tail.edges) and len(node.pattern) < goal.max_size:
             stack.append((node, index + 1))
-            edge = node.extensions[index]
+            edge = edge_at(tail.edges, index)
             found = grow(store, node.pattern, node.found, edge)
             if len(found.graphs) >= goal.min_count:
-                least = goal.min_count * goal.reordering  # reordering also drops the edges that have become rare
-                stack.append(
-                    (surveyed(store, with_edge(node.pattern, edge), found, node.extensions[index + 1 :], least), -1)
-                )
-    return len(visited) - 1
+                least = goal.min_count if goal.reordering else 0  # reordering also drops the edges that became rare
+                child = surveyed(store, with_edge(node.pattern, edge), found, tail.edges[index + 1 :], least)
+                stack.append((child, ITSELF))
+    return len(visited.forms) - 1
 
 
-@kernel
-def _has_external_edge(store: Store, tree: Node) -> bool:
-    """If every embedding extends by one edge to a new vertex, so does every graph of the class."""
-    for index in range(len(tree.extensions)):
-        edge = tree.extensions[index]
-        if (
-            edge[1] == NEW
-            and tree.supports[index] == len(tree.found.graphs)
-            and always_extends(store, tree.found, edge)
-        ):
+@inner_leaf
+def _has_external_edge(store: Store, found: Occurrences, extensions: Extensions) -> bool:
+    """If every embedding of the tree extends by one edge to a new vertex, so does every graph of the class."""
+    for index in range(len(extensions.edges)):
+        edge = edge_at(extensions.edges, index)
+        in_every_record = extensions.supports[index] == len(found.graphs)
+        if edge.v == NEW and in_every_record and always_extends(store, found, edge):
             return True
     return False
 
 
-@kernel
-def _tail(store: Store, tree: Node, goal: Goal) -> Node:
-    """The tree with those closing edges under which it stays the canonical tree."""
-    edges, supports, count = np.empty_like(tree.extensions), np.empty_like(tree.supports), 0
-    for index in range(len(edges) * (len(tree.pattern) < goal.max_size)):
-        edge = tree.extensions[index]
-        if edge[1] != NEW and len(canonical(with_edge(tree.pattern, edge), store.types, True)):
-            supports[count] = tree.supports[index]
-            count = put(edges, count, edge[0], edge[1], edge[2])
-    return Node(tree.pattern, tree.found, edges[:count], supports[:count])
+@inner
+def _tail(store: Store, tree: Node, goal: Goal) -> Extensions:
+    """Those closing edges under which the tree stays the canonical one."""
+    edges = tree.extensions.edges
+    in_tail = np.zeros(len(edges), np.bool_)
+    if len(tree.pattern) < goal.max_size:
+        for index in range(len(edges)):
+            edge = edge_at(edges, index)
+            in_tail[index] = edge.v != NEW and keeps_its_tree(tree.pattern, edge, store.types)
+    return only(tree.extensions, in_tail)
 
 
-@kernel
+@inner
 def _leap(store: Store, node: Node, goal: Goal) -> Node:
-    """The node with the tail edges that every wanted graph in its branch has.
-
-    Bottom-up pruning: if the whole tail is frequent, nothing short of it is maximal.
-    Tail shrinking: a graph without an edge that is in every embedding is neither closed nor maximal.
-    """
-    for whole in (True, False):
-        if not (goal.keep == MAXIMAL and goal.bottom_up if whole else goal.keep != ALL and goal.tail_shrinking):
-            continue
-        pattern, found = node.pattern, node.found
-        rest, supports, count = np.empty_like(node.extensions), np.empty_like(node.supports), 0
-        for index in range(len(rest)):
-            edge = node.extensions[index]
-            if len(found.graphs) < goal.min_count:
-                break
-            if whole:
-                pattern, found = with_edge(pattern, edge), grow(store, pattern, found, edge)
-            elif node.supports[index] == len(found.graphs) and always_extends(store, found, edge):
-                pattern = with_edge(pattern, edge)
-            else:
-                supports[count] = node.supports[index]
-                count = put(rest, count, edge[0], edge[1], edge[2])
-        if len(found.graphs) >= goal.min_count:
-            return Node(pattern, found, rest[:count], supports[:count])
+    """The node with the tail edges that every wanted graph in its branch has."""
+    if goal.keep == MAXIMAL and goal.bottom_up:
+        whole = _with_whole_tail(store, node, goal.min_count)
+        if len(whole.pattern) > len(node.pattern):
+            return whole
+    if goal.keep != ALL and goal.tail_shrinking:
+        return _with_certain_edges(store, node)
     return node
 
 
-@kernel
-def _by_rising_support(node: Node) -> Node:
-    keys, edges = np.empty_like(node.supports), np.empty_like(node.extensions)
-    for index in range(len(keys)):
-        keys[index] = node.supports[index] << 32 | index
-    sort_span(keys, 0, len(keys))
-    for index in range(len(keys)):
-        edge = node.extensions[keys[index] & 0xFFFFFFFF]
-        put(edges, index, edge[0], edge[1], edge[2])
-        keys[index] >>= 32
-    return Node(node.pattern, node.found, edges, keys)
+@inner
+def _with_whole_tail(store: Store, node: Node, min_count: int) -> Node:
+    """Bottom-up pruning: if the whole tail is frequent, nothing short of it is maximal. If not, the node as it is."""
+    pattern, found, tail = node
+    for index in range(len(tail.edges)):
+        edge = edge_at(tail.edges, index)
+        found = grow(store, pattern, found, edge)
+        if len(found.graphs) < min_count:
+            return node
+        pattern = with_edge(pattern, edge)
+    return Node(pattern, found, Extensions(tail.edges[:0], tail.supports[:0]))
 
 
-@kernel
+@inner
+def _with_certain_edges(store: Store, node: Node) -> Node:
+    """Tail shrinking: a graph without an edge that is in every embedding is neither closed nor maximal."""
+    pattern, found, tail = node
+    uncertain = np.zeros(len(tail.edges), np.bool_)
+    for index in range(len(tail.edges)):
+        edge = edge_at(tail.edges, index)
+        if tail.supports[index] == len(found.graphs) and always_extends(store, found, edge):
+            pattern = with_edge(pattern, edge)
+        else:
+            uncertain[index] = True
+    return Node(pattern, found, only(tail, uncertain))
+
+
+@inner
 def _reap(store: Store, tree: Node, node: Node, form: Array, goal: Goal, harvest: Harvest) -> None:
-    """Keep a graph that no extension outdoes: first none in its tail (locally), then none at all (globally)."""
+    """Keep a graph, unless an extension outdoes it: by the same support if closed, or by being frequent if maximal."""
     support = len(node.found.graphs)
     if goal.keep != ALL:
         bar = support if goal.keep == CLOSED else goal.min_count
-        for rival in node.supports:
-            if rival >= bar:
-                return
-        others, count = np.empty_like(tree.extensions), 0
-        for index in range(len(others)):
-            edge = tree.extensions[index]
-            if tree.supports[index] >= bar and not has_edge(node.pattern, edge, store.types):
-                count = put(others, count, edge[0], edge[1], edge[2])
-        is_tree = len(node.pattern) == len(tree.pattern)
-        if count and (is_tree or len(surveyed(store, node.pattern, node.found, others[:count], bar).supports)):
+        if _is_outdone(store, tree, node, bar):
             return
-    if len(form):
+    if len(form):  # a single vertex is no pattern
         harvest.forms.append(form)
         harvest.counts.append(support)
+
+
+@inner
+def _is_outdone(store: Store, tree: Node, node: Node, bar: int) -> bool:
+    """Whether an extension of a graph reaches `bar`: first one in its tail (locally), then any at all (globally).
+
+    Such an extension reaches `bar` on the tree too, so only those need counting.
+    """
+    for support in node.extensions.supports:
+        if support >= bar:
+            return True
+    edges, supports = tree.extensions
+    is_tree = len(node.pattern) == len(tree.pattern)
+    is_rival = np.zeros(len(edges), np.bool_)
+    for index in range(len(edges)):
+        if supports[index] >= bar and not has_edge(node.pattern, edge_at(edges, index), store.types):
+            if is_tree:
+                return True
+            is_rival[index] = True
+    if is_tree:
+        return False
+    rivals = only(tree.extensions, is_rival)
+    return len(surveyed(store, node.pattern, node.found, rivals.edges, bar).extensions.edges) > 0

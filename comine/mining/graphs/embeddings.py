@@ -1,17 +1,28 @@
-"""Where a pattern occurs, and how it extends there. The miner and the counter are drivers over these kernels.
+"""Where a pattern occurs, found from where it occurred with an edge less. The miner and the counter both use this.
 
 A record in which the embeddings are too many to list is crowded. It keeps a few of them, and whatever those do
 not show is settled by a search. So memory is bounded, and no occurrence is ever missed.
+
+The inner loops index with unsigned integers, which spares numba its test for a negative index.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import kernel, leaf, with_room
+from comine.base.kernel import inner, inner_leaf, kernel, with_room
 from comine.base.ragged import Array
 from comine.mining.graphs.matching import find_embedding
-from comine.mining.graphs.store import NEW, Store, with_edge
+from comine.mining.graphs.patterns import NEW, Edge, edge_at, with_edge
+from comine.mining.graphs.store import COLUMNS, Store, roomy_allowance
+
+SHOWS_BITS = 64
+
+_EXPECTED_GROWTH = 2  # of the number of rows, from a parent to its child
+_OUT_OF_ROOM = -1
+
+# Why `_extend_entries` stopped
+_DONE, _NEEDS_ROOM, _NEEDS_SEARCH = range(3)
 
 
 class Occurrences(NamedTuple):
@@ -28,226 +39,200 @@ class Occurrences(NamedTuple):
     shows: Array
 
 
-@kernel
-def _unasked(graphs: Array, crowded: Array, ends: Array, rows: Array) -> Occurrences:
-    return Occurrences(graphs, crowded, ends, rows, np.empty((0, 3), np.int32), np.empty(0, np.int64))
+class _Entries(NamedTuple):
+    """The first three fields of `Occurrences`, with room to spare, while they are being made."""
+
+    graphs: Array
+    crowded: Array
+    ends: Array
+
+
+class _Promising(NamedTuple):
+    """The numbers of the rows that are not known to lack an extension. Entry i has rows[ends[i] : ends[i + 1]]."""
+
+    rows: Array
+    ends: Array
+
+
+@inner
+def _room_for(entries: int) -> _Entries:
+    return _Entries(np.empty(entries, np.int32), np.zeros(entries, np.bool_), np.zeros(entries + 1, np.int64))
+
+
+@inner
+def _finished(entries: _Entries, count: int, rows: Array) -> Occurrences:
+    """The first `count` entries, about which nothing has been asked."""
+    return Occurrences(
+        entries.graphs[:count],
+        entries.crowded[:count],
+        entries.ends[: count + 1],
+        rows[: entries.ends[count]],
+        np.empty((0, COLUMNS), np.int32),
+        np.empty(0, np.int64),
+    )
 
 
 @kernel
 def of_label(store: Store, label: int) -> Occurrences:
     """The occurrences of a single vertex."""
     vertices = store.labelled.values[store.labelled.offsets[label] : store.labelled.offsets[label + 1]]
-    graphs, ends = np.empty(len(vertices), np.int32), np.zeros(len(vertices) + 1, np.int64)
-    rows, count, graph = np.empty((len(vertices), 1), np.uint16), 0, -1
+    entries = _room_for(len(vertices))
+    rows = np.empty((len(vertices), 1), np.uint16)
+    count = 0
+    graph = -1
     for row, vertex in enumerate(vertices):
         if vertex >= store.first_vertex[graph + 1]:
-            graph, beyond = graph + 1, len(store.first_vertex) - 1
-            while vertex >= store.first_vertex[graph + 1]:
-                middle = (graph + 1 + beyond) >> 1
-                graph, beyond = (middle, beyond) if vertex >= store.first_vertex[middle] else (graph, middle)
-            graphs[count] = graph
+            graph = _graph_of(store.first_vertex, vertex, graph + 1)
+            entries.graphs[count] = graph
             count += 1
-        rows[row, 0], ends[count] = vertex - store.first_vertex[graph], row + 1
-    return _unasked(graphs[:count], np.zeros(count, np.bool_), ends[: count + 1], rows)
+        rows[row, 0] = vertex - store.first_vertex[graph]
+        entries.ends[count] = row + 1
+    return _finished(entries, count, rows)
+
+
+@inner_leaf
+def _graph_of(first_vertex: Array, vertex: int, low: int) -> int:
+    """By bisection: the graph is `low` or later, and before `high`. It is most often `low` itself."""
+    high = len(first_vertex) - 1
+    while vertex >= first_vertex[low + 1]:
+        middle = (low + 1 + high) // 2
+        if vertex >= first_vertex[middle]:
+            low = middle
+        else:
+            high = middle
+    return low
 
 
 @kernel
-def grow(store: Store, pattern: Array, parent: Occurrences, extension: Array) -> Occurrences:
-    """The occurrences of `pattern` with one more edge."""
-    entries, width = len(parent.graphs), parent.rows.shape[1] + (extension[1] == NEW)
-    graphs, crowded, ends = np.empty(entries, np.int32), np.empty(entries, np.bool_), np.zeros(entries + 1, np.int64)
-    rows, row_ends = _promising_rows(parent, extension)
-    values, count, entry = np.empty((2 * len(rows) + store.room.sample) * width, np.uint16), 0, 0
-    while entry < entries:
-        child = Occurrences(
-            graphs, crowded, ends, values[: len(values) // width * width].reshape(-1, width), *parent[4:]
-        )
-        entry, count, full = _extend_entries(store, parent, extension, rows, row_ends, child, entry, count)
-        if full:
+def grow(store: Store, pattern: Array, parent: Occurrences, extension: Edge) -> Occurrences:
+    """The occurrences of `pattern` with one more edge. `count` entries are made from the parent's before `entry`."""
+    width = parent.rows.shape[1]
+    if extension.v == NEW:
+        width += 1
+    promising = _promising_rows(parent, extension)
+    made = _room_for(len(parent.graphs))
+    values = np.empty((_EXPECTED_GROWTH * len(promising.rows) + store.room.sample) * width, np.uint16)
+    entry = count = 0
+    while True:
+        whole_rows = len(values) // width
+        rows = values[: whole_rows * width].reshape(-1, width)
+        entry, count, reason = _extend_entries(store, parent, promising, extension, made, rows, entry, count)
+        if reason == _DONE:
+            return _finished(made, count, rows)
+        if reason == _NEEDS_ROOM:
             values = with_room(values, len(values) + 1)
-        elif entry < entries:
-            for column, vertex in enumerate(find_embedding(store, parent.graphs[entry], with_edge(pattern, extension))):
-                child.rows[ends[count], column], ends[count + 1] = vertex, ends[count] + 1
-            entry, count = entry + 1, count + (ends[count + 1] > ends[count])
-    return _unasked(
-        graphs[:count], crowded[:count], ends[: count + 1], values[: ends[count] * width].reshape(-1, width)
-    )
+            continue
+        embedding = find_embedding(store, parent.graphs[entry], with_edge(pattern, extension))
+        if len(embedding):
+            for column in range(width):
+                rows[made.ends[count], column] = embedding[column]
+            made.ends[count + 1] = made.ends[count] + 1
+            count += 1
+        entry += 1
 
 
-@kernel
-def _promising_rows(found: Occurrences, extension: Array) -> tuple[Array, Array]:
-    """The rows that are not known to lack an extension, and where each entry's end."""
-    rows, ends, bit = np.empty(len(found.rows) + 1, np.uint32), np.zeros_like(found.ends), 0
+@inner
+def _promising_rows(found: Occurrences, extension: Edge) -> _Promising:
+    bit = 0  # of `shows`, if the extension was asked about
     for index in range(len(found.asked)):
-        asked = found.asked[index]
-        if asked[0] == extension[0] and asked[1] == extension[1] and asked[2] == extension[2]:
-            bit = 1 << index % 64
-    count, shows = np.uint64(0), found.shows
+        u, v, kind = edge_at(found.asked, index)
+        if u == extension.u and v == extension.v and kind == extension.kind:
+            bit = 1 << (index % SHOWS_BITS)
+    rows = np.empty(len(found.rows) + 1, np.uint32)
+    ends = np.zeros(len(found.ends), np.int64)
+    shows = found.shows
+    count = np.uint64(0)
     for entry in range(len(found.graphs)):
         for row in range(np.uint64(found.ends[entry]), np.uint64(found.ends[entry + 1])):
+            may_extend = bit == 0 or (shows[row] & bit) != 0
             rows[count] = row
-            count += np.uint64(bit == 0 or shows[row] & bit != 0)
+            count += np.uint64(may_extend)  # measured: a branch here is slower
         ends[entry + 1] = count
-    return rows[:count], ends
+    return _Promising(rows[:count], ends)
 
 
-@leaf
+@inner_leaf
 def _extend_entries(
     store: Store,
     parent: Occurrences,
-    extension: Array,
+    promising: _Promising,
+    extension: Edge,
+    made: _Entries,
     rows: Array,
-    row_ends: Array,
-    child: Occurrences,
     first: int,
     count: int,
-) -> tuple[int, int, bool]:
-    """Go on from entry `first`, with `count` entries made. Returns the same two, and whether the rows ran out.
+) -> tuple[int, int, int]:
+    """Go on from the parent's entry `first`, with `count` entries made. Returns the same two, and why it stopped.
 
-    Also stops at a crowded record whose few embeddings all fail to extend, which needs a search.
+    A crowded record whose few embeddings all fail to extend needs a search. Its entry is then ready but for its rows,
+    and there is room for one.
+    """
+    for entry in range(first, len(parent.graphs)):
+        was_crowded = parent.crowded[entry]
+        if promising.ends[entry] == promising.ends[entry + 1] and not was_crowded:
+            continue
+        graph = parent.graphs[entry]
+        start = made.ends[count]
+        most = store.room.sample
+        if not was_crowded and start * parent.rows.shape[1] < store.room.short_list:
+            most = roomy_allowance(store, graph)
+        added = _extend_rows(store, parent, promising, entry, extension, rows, start, most)
+        if added == _OUT_OF_ROOM or start == len(rows):
+            return entry, count, _NEEDS_ROOM
+
+        too_many = added > most
+        made.graphs[count] = graph
+        made.crowded[count] = was_crowded or too_many
+        made.ends[count + 1] = start + (store.room.sample if too_many else added)
+        if was_crowded and not added:
+            return entry, count, _NEEDS_SEARCH
+        if added:
+            count += 1
+    return len(parent.graphs), count, _DONE
+
+
+@inner_leaf
+def _extend_rows(
+    store: Store,
+    parent: Occurrences,
+    promising: _Promising,
+    entry: int,
+    extension: Edge,
+    new: Array,
+    start: int,
+    most: int,
+) -> int:
+    """Write one record's larger embeddings into `new`, from row `start` on. Returns how many, or _OUT_OF_ROOM.
+
+    Stops soon after `most`. For each arc of the right type a row is written, and it is kept only if the arc fits.
     """
     starts, targets, types = store.arcs
-    u, v, kind, old, new = np.uint32(extension[0]), extension[1], extension[2], parent.rows, child.rows
+    old = parent.rows
     order = np.uint32(old.shape[1])
-    for entry in range(first, len(parent.graphs)):
-        if row_ends[entry] == row_ends[entry + 1] and not parent.crowded[entry]:
-            continue
-        graph, start = parent.graphs[entry], child.ends[count]
-        base, most = np.uint32(store.first_vertex[graph]), store.room.sample
-        if not parent.crowded[entry] and start * order < store.room.short_list:
-            most *= 2 * (store.first_vertex[graph + 1] - base + 64)
-        end = np.uint64(start)
-        for index in range(np.uint64(row_ends[entry]), np.uint64(row_ends[entry + 1])):
-            row = rows[index]
-            vertex = np.uint32(base + old[row, u])
-            if end + starts[np.uint32(vertex + 1)] - starts[vertex] >= len(new) - 1:
-                return entry, count, True
-            for arc in range(starts[vertex], starts[np.uint32(vertex + 1)]):
-                if types[arc] == kind:
-                    taken = False
-                    for column in range(order):
-                        new[end, column] = old[row, column]
-                        taken |= old[row, column] == targets[arc]
-                    if v == NEW:
-                        new[end, order] = targets[arc]
-                    end += np.uint64(not taken if v == NEW else targets[arc] == old[row, v])
-            if np.int64(end) - start > most:
-                break
-        made = np.int64(end) - start
-        child.graphs[count], child.crowded[count] = graph, parent.crowded[entry] or made > most
-        child.ends[count + 1] = start + (store.room.sample if made > most else made)
-        if parent.crowded[entry] and not made:
-            return entry, count, start == len(new)
-        count += made > 0
-    return len(parent.graphs), count, False
-
-
-class _Tally(NamedTuple):
-    """Takes an arc of an embedding to the extension that it shows, without a branch. Extension i is slot i + 1."""
-
-    vertices: Array  # those of the pattern at which some extension starts
-    blocks: Array  # by pattern vertex and type: where its slots begin
-    slots: Array  # in a block: for a target outside the embedding, then for each pattern vertex
-    places: Array  # by the record's vertex: its place in the latest embedding, on top of a rising stamp
-    hits: Array
-
-
-@kernel
-def _tally_for(store: Store, order: int, extensions: Array) -> _Tally:
-    blocks = np.zeros((order, len(store.types.source)), np.uint32)
-    slots, vertices = np.zeros((len(extensions) + 1) * (order + 1), np.uint32), np.empty(order, np.uint32)
-    active, used, count = np.zeros(order, np.bool_), 0, 0
-    for index in range(len(extensions)):
-        u, v, kind = extensions[index, 0], extensions[index, 1], extensions[index, 2]
-        if not blocks[u, kind]:
-            used += order + 1
-            blocks[u, kind] = used
-        slots[blocks[u, kind] + v + 1] = index + 1
-        if not active[u]:
-            active[u], vertices[count] = True, u
-            count += 1
-    return _Tally(
-        vertices[:count], blocks, slots, np.zeros(store.largest, np.int64), np.zeros(len(extensions) + 1, np.uint8)
-    )
-
-
-@leaf
-def _scan(store: Store, found: Occurrences, entry: int, tally: _Tally) -> None:
-    """Mark the extensions that one record's listed embeddings show."""
-    starts, targets, types = store.arcs
-    vertices, blocks, slots, places, hits = tally
-    rows, base = found.rows, np.uint32(store.first_vertex[found.graphs[entry]])
-    order = np.uint32(rows.shape[1])
-    for row in range(np.uint64(found.ends[entry]), np.uint64(found.ends[entry + 1])):
-        stamp = np.int64(row) * order
-        for column in range(order):
-            places[rows[row, column]] = stamp + np.int64(column) + 1
-        shown = 0
-        for u in vertices:
-            vertex = np.uint32(base + rows[row, u])
-            for arc in range(starts[vertex], starts[np.uint32(vertex + 1)]):
-                slot = slots[np.uint64(blocks[u, types[arc]] + max(places[targets[arc]] - stamp, 0))]
-                hits[slot] = 1
-                shown |= (slot > 0) << ((slot - 1) & 63)
-        found.shows[row] = shown
-
-
-@kernel
-def ask(
-    store: Store, pattern: Array, found: Occurrences, extensions: Array, min_count: int
-) -> tuple[Array, Occurrences]:
-    """The support of the pattern with each of some distinct extensions. One below `min_count` may be too low."""
-    supports = np.zeros(len(extensions), np.int64)
-    if not len(extensions):
-        return supports, found
-    found = Occurrences(*found[:4], extensions, np.empty(len(found.rows), np.int64))
-    tally, entries = _tally_for(store, found.rows.shape[1], extensions), len(found.graphs)
-    crowded = _add_listed(store, found, tally, supports)
-    for entry in range(entries if crowded else 0):
-        if found.crowded[entry]:
-            tally.places[:] = 0
-            _scan(store, found, entry, tally)
-            for index in range(len(extensions)):
-                if tally.hits[index + 1]:
-                    supports[index] += 1
-                elif supports[index] + crowded >= min_count:
-                    larger = with_edge(pattern, extensions[index])
-                    supports[index] += len(find_embedding(store, found.graphs[entry], larger)) > 0
-            tally.hits[:] = 0
-            crowded -= 1
-    return supports, found
-
-
-@leaf
-def _add_listed(store: Store, found: Occurrences, tally: _Tally, supports: Array) -> int:
-    """Count the records that are not crowded. Returns how many are."""
-    crowded, hits = 0, tally.hits[1:]
-    for entry in range(len(found.graphs)):
-        if found.crowded[entry]:
-            crowded += 1
-            continue
-        _scan(store, found, entry, tally)
-        for index in range(len(supports)):
-            supports[index] += hits[index]
-            hits[index] = 0
-    return crowded
-
-
-@leaf
-def always_extends(store: Store, found: Occurrences, extension: Array) -> bool:
-    """Whether every embedding is known to have an extension."""
-    starts, targets, types = store.arcs
-    u, v, kind = extension[0], extension[1], extension[2]
-    for entry in range(len(found.graphs)):
-        if found.crowded[entry]:
-            return False
-        for row in range(found.ends[entry], found.ends[entry + 1]):
-            vertex, extends = store.first_vertex[found.graphs[entry]] + found.rows[row, u], False
-            for arc in range(starts[vertex], starts[vertex + 1]):
-                place = NEW
-                for column in range(found.rows.shape[1] * (types[arc] == kind)):
-                    place = column if found.rows[row, column] == targets[arc] else place
-                extends |= types[arc] == kind and place == v
-            if not extends:
-                return False
-    return True
+    u = np.uint32(extension.u)
+    base = np.uint32(store.first_vertex[parent.graphs[entry]])
+    end = np.uint64(start)
+    for index in range(np.uint64(promising.ends[entry]), np.uint64(promising.ends[entry + 1])):
+        row = promising.rows[index]
+        vertex = np.uint32(base + old[row, u])
+        first_arc = starts[vertex]
+        stop_arc = starts[np.uint32(vertex + 1)]
+        if end + stop_arc - first_arc >= len(new) - 1:
+            return _OUT_OF_ROOM
+        for arc in range(first_arc, stop_arc):
+            if types[arc] != extension.kind:
+                continue
+            target = targets[arc]
+            taken = False
+            for column in range(order):
+                new[end, column] = old[row, column]
+                taken |= old[row, column] == target
+            if extension.v == NEW:
+                new[end, order] = target
+                fits = not taken
+            else:
+                fits = target == old[row, extension.v]
+            end += np.uint64(fits)  # measured: a branch here is slower
+        if np.int64(end) - start > most:
+            break
+    return int(np.int64(end) - start)

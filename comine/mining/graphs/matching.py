@@ -5,124 +5,150 @@ vertex's arcs can be matched one to one with its own (LAD; Solnon, 2010), and th
 choices. That settles at once the pigeonhole cases, such as stars, on which plain backtracking takes n! steps.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from comine.base.kernel import kernel, leaf
+from comine.base.kernel import inner, inner_leaf, kernel
 from comine.base.ragged import Array
-from comine.mining.graphs.store import Arcs, Store, pattern_arcs
+from comine.mining.graphs.bipartite import Matching, can_match, matching_for
+from comine.mining.graphs.patterns import pattern_arcs
+from comine.mining.graphs.store import Arcs, Store
+
+_EVERY_VERTEX = -1
+_NO_VERTEX = -1
+
+
+class _Search(NamedTuple):
+    """The two graphs, and working space. A matrix of `domains` flags, for each pattern vertex, those it may take."""
+
+    wanted: Arcs
+    host: Arcs
+    stale: Array  # by pattern vertex: whether a neighbour's set has shrunk since its own was checked
+    fits: Array  # by arc of a pattern vertex, and arc of a host vertex
+    matching: Matching
 
 
 @kernel
 def find_embedding(store: Store, graph: int, pattern: Array) -> Array:
     """The vertex that each of the pattern's takes, or nothing."""
-    wanted = pattern_arcs(pattern, store.types)
-    host = Arcs(store.arcs.starts[store.first_vertex[graph] : store.first_vertex[graph + 1] + 1], *store.arcs[1:])
-    order, size = len(wanted.starts) - 1, len(host.starts) - 1
-    span = max(size, len(pattern) * 2, order)
-    for vertex in range(size):
-        span = max(span, len(host.types[host.starts[vertex] : host.starts[vertex + 1]]))
-    fits, work = np.empty((max(2 * len(pattern), order), span), np.bool_), np.empty((4, span + 1), np.int64)
-    stack = [(np.ones((order, size), np.bool_), -1)]  # the sets, and the pattern vertex whose set was just cut
+    search = _new_search(store, graph, pattern)
+    order = len(search.wanted.starts) - 1
+    host_order = len(search.host.starts) - 1
+    anywhere = np.empty((order, host_order), np.bool_)
+    anywhere[:] = True
+    stack = [(anywhere, _EVERY_VERTEX)]  # the sets, and the pattern vertex whose set was just cut
     while stack:
         domains, changed = stack.pop()
-        if not (_narrow(wanted, host, domains, changed, fits, work) and _can_match(domains, order, size, work)):
+        if not _narrow(search, domains, changed) or not can_match(domains, order, host_order, search.matching):
             continue
-        open_vertex, first = _smallest_open(domains)
-        if open_vertex < 0:
+        vertex, choice = _smallest_open(domains)
+        if vertex == _NO_VERTEX:
             embedding = np.empty(order, np.uint16)
             for vertex in range(order):
-                embedding[vertex] = work[1, vertex]
+                embedding[vertex] = search.matching.column_of[vertex]
             return embedding
         taken = domains.copy()
-        taken[open_vertex, :], taken[:, first] = False, False
-        taken[open_vertex, first], domains[open_vertex, first] = True, False
-        stack.append((domains, open_vertex))
-        stack.append((taken, -1))
+        taken[vertex, :] = False
+        taken[:, choice] = False
+        taken[vertex, choice] = True
+        domains[vertex, choice] = False
+        stack.append((domains, vertex))
+        stack.append((taken, _EVERY_VERTEX))
     return np.empty(0, np.uint16)
 
 
-@leaf
+@inner
+def _new_search(store: Store, graph: int, pattern: Array) -> _Search:
+    wanted = pattern_arcs(pattern, store.types)
+    starts = store.arcs.starts[store.first_vertex[graph] : store.first_vertex[graph + 1] + 1]
+    host = Arcs(starts, store.arcs.targets, store.arcs.types)
+    order = len(wanted.starts) - 1
+    wanted_degree = _greatest_degree(wanted)
+    host_degree = _greatest_degree(host)
+    fits = np.empty((wanted_degree, host_degree), np.bool_)
+    matching = matching_for(max(order, len(starts), wanted_degree, host_degree))
+    return _Search(wanted, host, np.zeros(order, np.bool_), fits, matching)
+
+
+@inner_leaf
+def _greatest_degree(arcs: Arcs) -> int:
+    greatest = 0
+    for vertex in range(len(arcs.starts) - 1):
+        greatest = max(greatest, len(arcs.types[arcs.starts[vertex] : arcs.starts[vertex + 1]]))
+    return greatest
+
+
+@inner_leaf
 def _smallest_open(domains: Array) -> tuple[int, int]:
-    """The pattern vertex with the fewest choices above one, and its first choice."""
-    best, fewest, choice = -1, domains.shape[1] + 1, -1
+    """The pattern vertex with the fewest choices above one, if there is any, and its first choice."""
+    best = best_choice = _NO_VERTEX
+    fewest = domains.shape[1] + 1
     for vertex in range(len(domains)):
-        choices, first = 0, -1
+        choices = 0
+        first = _NO_VERTEX
         for candidate in range(domains.shape[1] - 1, -1, -1):
             if domains[vertex, candidate]:
-                choices, first = choices + 1, candidate
+                choices += 1
+                first = candidate
         if 1 < choices < fewest:
-            best, fewest, choice = vertex, choices, first
-    return best, choice
+            best = vertex
+            best_choice = first
+            fewest = choices
+    return best, best_choice
 
 
-@leaf
-def _narrow(wanted: Arcs, host: Arcs, domains: Array, changed: int, fits: Array, work: Array) -> bool:
+@inner_leaf
+def _narrow(search: _Search, domains: Array, changed: int) -> bool:
     """Strike out choices until every one left has room for its neighbours. False if a set runs empty."""
-    stale, again = work[3], True
-    for vertex in range(len(domains)):
-        stale[vertex] = changed < 0
-    if changed >= 0:
-        _mark_neighbours(wanted, changed, stale)
+    stale = search.stale
+    stale[:] = changed == _EVERY_VERTEX
+    if changed != _EVERY_VERTEX:
+        _mark_neighbours(search.wanted, changed, stale)
+    again = True
     while again:
         again = False
         for vertex in range(len(domains)):
             if not stale[vertex]:
                 continue
-            stale[vertex], left = False, 0
+            stale[vertex] = False
+            any_left = False
             for candidate in range(domains.shape[1]):
-                if domains[vertex, candidate] and not _has_room(wanted, vertex, host, candidate, domains, fits, work):
-                    domains[vertex, candidate], again = False, True
-                    _mark_neighbours(wanted, vertex, stale)
-                left += domains[vertex, candidate]
-            if not left:
+                if not domains[vertex, candidate]:
+                    continue
+                if _has_room(search, domains, vertex, candidate):
+                    any_left = True
+                else:
+                    domains[vertex, candidate] = False
+                    _mark_neighbours(search.wanted, vertex, stale)
+                    again = True
+            if not any_left:
                 return False
     return True
 
 
-@leaf
+@inner_leaf
 def _mark_neighbours(wanted: Arcs, vertex: int, stale: Array) -> None:
     for arc in range(wanted.starts[vertex], wanted.starts[vertex + 1]):
         stale[wanted.targets[arc]] = True
 
 
-@leaf
-def _has_room(wanted: Arcs, vertex: int, host: Arcs, candidate: int, domains: Array, fits: Array, work: Array) -> bool:
-    first, offer = np.int64(wanted.starts[vertex]), np.int64(host.starts[candidate])
-    rows, columns = wanted.starts[vertex + 1] - first, host.starts[candidate + 1] - offer
+@inner_leaf
+def _has_room(search: _Search, domains: Array, vertex: int, candidate: int) -> bool:
+    """Whether each arc of a pattern vertex can have its own arc of the candidate, of its type and into its set."""
+    wanted, host, _, fits, matching = search
+    first_wanted = np.int64(wanted.starts[vertex])
+    first_offered = np.int64(host.starts[candidate])
+    rows = wanted.starts[vertex + 1] - first_wanted
+    columns = host.starts[candidate + 1] - first_offered
     for row in range(rows):
-        kind, target, any_fits = wanted.types[first + row], wanted.targets[first + row], False
+        kind = wanted.types[first_wanted + row]
+        neighbour = wanted.targets[first_wanted + row]
+        any_fits = False
         for column in range(columns):
-            fits[row, column] = host.types[offer + column] == kind and domains[target, host.targets[offer + column]]
+            arc = first_offered + column
+            fits[row, column] = host.types[arc] == kind and domains[neighbour, host.targets[arc]]
             any_fits |= fits[row, column]
         if not any_fits:
             return False
-    return rows <= 1 or _can_match(fits, rows, columns, work)
-
-
-@leaf
-def _can_match(fits: Array, rows: int, columns: int, work: Array) -> bool:
-    """Whether every row can have a column of its own, by augmenting paths. Leaves the matching in work[1]."""
-    row_of, column_of, reached_from = work[0], work[1], work[2]
-    row_of[:columns] = -1
-    for start in range(rows):
-        reached_from[:columns] = -1
-        row, free, column_of[start] = start, -1, -1
-        while free < 0:
-            following = -1
-            for column in range(columns):
-                if reached_from[column] == -1 and fits[row, column]:
-                    reached_from[column] = row
-                    if row_of[column] < 0:
-                        free = column
-                        break
-                if reached_from[column] >= 0 and following < 0 and reached_from[column] < rows:
-                    following = column
-            if free < 0:
-                if following < 0:
-                    return False
-                reached_from[following] += rows  # its row is being explored
-                row = row_of[following]
-        while free >= 0:
-            row = reached_from[free] % rows
-            row_of[free], column_of[row], free = row, free, column_of[row]
-    return True
+    return rows <= 1 or can_match(fits, rows, columns, matching)

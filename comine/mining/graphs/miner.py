@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import THREADS, in_parallel, kernel
+from comine.base.kernel import THREADS, in_parallel
 from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
-from comine.mining.graphs.canonical import canonical, growing_path, hash_of
-from comine.mining.graphs.classes import ALL, Goal, Harvest, Node, search_class, surveyed
-from comine.mining.graphs.embeddings import grow, of_label
-from comine.mining.graphs.store import NEW, Store, Types, packed, put, with_edge
+from comine.mining.graphs.classes import ITSELF, Goal
+from comine.mining.graphs.store import Store
+from comine.mining.graphs.trees import Branch, Explored, explore, root_of
 
-_TURN = 200_000  # embeddings that a kernel handles before it hands back its work
+# A vertex label to start from, or a branch that an earlier task handed back.
+_Task = int | Branch
 
 
 class Mined(NamedTuple):
@@ -28,106 +28,55 @@ class Mined(NamedTuple):
 
 
 def mine(store: Store, goal: Goal) -> Mined:
-    """A task is a label to start from, or a tree and the extension of it to visit."""
-    tasks: list[int | tuple[Node, int]] = [*np.flatnonzero(store.types.leaving.lengths).tolist()]
-    parts: list[tuple[Ragged, Array, int]] = []
-    changed, busy, total = Condition(), 0, 0
-
-    def can_go_on() -> bool:
-        return bool(tasks) or not busy
-
-    def work(_: int) -> None:
-        nonlocal busy, total
-        while True:
-            with changed:
-                changed.wait_for(can_go_on)
-                if not tasks or total > goal.limit:
-                    return
-                task, busy = tasks.pop(), busy + 1
-            try:
-                node, index = (_root(store, task, goal), -1) if isinstance(task, int) else task
-                forms, counts, visited, left = _explore(store, node, index, goal._replace(limit=goal.limit - total))
-                with changed:
-                    parts.append((forms, counts, visited))
-                    tasks.extend(left)
-                    total += forms.height
-            finally:
-                with changed:
-                    busy -= 1
-                    changed.notify_all()
-
-    in_parallel(work, range(THREADS))
-    if total > goal.limit:
+    search = _SharedSearch(store, goal)
+    in_parallel(lambda _: search.work(), range(THREADS))
+    if search.found > goal.limit:
         raise PatternLimitError
-    forms = Ragged.joined(part[0] for part in parts)
-    counts, hashes = np.concatenate([np.empty((0, 2), np.int64), *(part[1] for part in parts)]).T
+    nothing = np.empty(0, np.int64)
+    forms = Ragged.joined(part.forms for part in search.parts)
+    counts = np.concatenate([nothing, *(part.counts for part in search.parts)])
+    hashes = np.concatenate([nothing, *(part.hashes for part in search.parts)])
     order = np.argsort(hashes)  # the threads' order differs from run to run
-    return Mined(forms.take(order), counts[order], sum(part[2] for part in parts))
+    return Mined(forms.take(order), counts[order], sum(part.visited for part in search.parts))
 
 
-@kernel
-def _root(store: Store, label: int, goal: Goal) -> Node:
-    offsets = store.types.leaving.offsets
-    candidates = np.empty((offsets[label + 1] - offsets[label], 3), np.int32)
-    count = _own_extensions(store.types, 0, label, 0, candidates, 0)
-    return surveyed(store, candidates[:0], of_label(store, label), candidates[:count], goal.min_count)
+class _SharedSearch:
+    """The search is over when no task is left and no thread is busy with one, or once it is past the limit."""
 
+    def __init__(self, store: Store, goal: Goal) -> None:
+        self._store = store
+        self._goal = goal
+        self._changed = Condition()  # guards all that follows
+        self._tasks: list[_Task] = [*np.flatnonzero(store.types.leaving.lengths).tolist()]
+        self._busy = 0
+        self.parts: list[Explored] = []
+        self.found = 0
 
-@kernel
-def _explore(store: Store, start: Node, first: int, goal: Goal) -> tuple[Ragged, Array, int, list[tuple[Node, int]]]:
-    """Returns the forms found, each one's count and hash, the graphs visited, and the tasks left."""
-    harvest = Harvest([start.pattern][:0], [0][:0])
-    stack, spent, visited = [(start, first)], 0, 0
-    while stack and spent < _TURN and len(harvest.counts) <= goal.limit:
-        tree, index = stack.pop()
-        if index >= 0:
-            tree = _child(store, tree, tree.extensions[index], goal)
-        spent += 100 + len(tree.found.rows)
-        visited += search_class(store, tree, goal, harvest)
-        for index in range(len(tree.extensions) * (len(tree.pattern) < goal.max_size)):
-            if _stays_canonical(tree.pattern, tree.extensions[index], store.types):
-                stack.append((tree, index))
-    figures = np.empty((len(harvest.counts), 2), np.int64)
-    for row, form in enumerate(harvest.forms):
-        figures[row, 0], figures[row, 1] = harvest.counts[row], hash_of(form)
-    return packed(harvest.forms), figures, visited, stack
+    def work(self) -> None:
+        """One thread's part."""
+        while (task := self._take()) is not None:
+            try:
+                self._run(task)
+            finally:
+                with self._changed:
+                    self._busy -= 1
+                    self._changed.notify_all()
 
+    def _take(self) -> _Task | None:
+        """Waits while another thread may still hand back tasks."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._tasks or not self._busy)
+            if not self._tasks or self.found > self._goal.limit:
+                return None
+            self._busy += 1
+            return self._tasks.pop()
 
-@kernel
-def _stays_canonical(tree: Array, extension: Array, types: Types) -> bool:
-    if extension[1] != NEW or not growing_path(tree)[extension[0]]:
-        return False
-    return len(canonical(with_edge(tree, extension), types, True)) > 0
-
-
-@kernel
-def _child(store: Store, parent: Node, extension: Array, goal: Goal) -> Node:
-    """Grow a tree by a leaf. An extension that does not start at the leaf must have been frequent before.
-
-    When all patterns are wanted, extensions that no canonical descendant can have are not counted at all.
-    """
-    types, tree = store.types, with_edge(parent.pattern, extension)
-    leaf, label = len(tree), types.source[types.reverse[extension[2]]]
-    path, least = growing_path(tree), tree[0, 2] * (goal.keep == ALL)
-    room = 2 * len(parent.extensions) + types.leaving.offsets[label + 1] - types.leaving.offsets[label]
-    candidates, count = np.empty((room, 3), np.int32), 0
-    for index in range(len(parent.extensions)):
-        u, v, kind = parent.extensions[index, 0], parent.extensions[index, 1], parent.extensions[index, 2]
-        if goal.keep == ALL and v == NEW and not (path[u] and min(kind, types.reverse[kind]) >= least):
-            continue
-        count = put(candidates, count, u, v, kind)
-        if v == NEW and types.source[types.reverse[kind]] == label and (u != extension[0] or kind != extension[2]):
-            count = put(candidates, count, leaf, u, types.reverse[kind])
-    count = _own_extensions(types, leaf, label, least, candidates, count) * (leaf < goal.max_size)
-    return surveyed(
-        store, tree, grow(store, parent.pattern, parent.found, extension), candidates[:count], goal.min_count
-    )
-
-
-@kernel
-def _own_extensions(types: Types, vertex: int, label: int, least: int, candidates: Array, count: int) -> int:
-    """Add a vertex's loops, and its edges to a new vertex from type `least` on."""
-    for kind in types.leaving.values[types.leaving.offsets[label] : types.leaving.offsets[label + 1]]:
-        if types.loop[kind] or min(kind, types.reverse[kind]) >= least:
-            count = put(candidates, count, vertex, vertex if types.loop[kind] else NEW, kind)
-    return count
+    def _run(self, task: _Task) -> None:
+        if isinstance(task, int):
+            task = (root_of(self._store, task, self._goal.min_count), ITSELF)
+        goal = self._goal._replace(limit=self._goal.limit - self.found)
+        part, branches = explore(self._store, *task, goal)
+        with self._changed:
+            self.parts.append(part)
+            self._tasks.extend(branches)
+            self.found += part.forms.height

@@ -4,29 +4,42 @@ An edge is an arc from each of its ends. An arc's type says all that matching ne
 of both ends, and which way it points as seen from here. So one set of kernels serves graphs and digraphs.
 Key k, a labelled edge, has the types 2k and 2k + 1. A loop is a single arc.
 
-A pattern is an int32 matrix with a row (vertex, vertex, type) for each edge.
+Edges are listed in int32 matrices, with a row (vertex, vertex, type) for each.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import kernel, leaf, sort_span
+from comine.base.kernel import inner, inner_leaf, kernel, sort_span
 from comine.base.ragged import Array, Ragged
 
-# The second vertex of an extension that leads out of a pattern.
-NEW = -1
+# The columns of a matrix of edges
+COLUMNS = 3
+NEAR, FAR, TYPE = range(COLUMNS)
+
+TYPES_A_KEY = 2
+UNUSED = -1  # the source of the second type of a key whose edge looks the same from both ends
+
+VERTEX_BITS = 16  # enough for `limits.MAX_VERTICES`
+VERTEX_MASK = 2**VERTEX_BITS - 1
+
+# See `Room`.
+_SAMPLES_A_VERTEX = 2
+_SPARE_VERTICES = 64
 
 
 class Types(NamedTuple):
-    source: Array  # the label at the near end, or -1 if the type is not in use
+    """All but `leaving` go by type."""
+
+    source: Array  # the label at the near end, or UNUSED
     reverse: Array  # the same edge from its other end
     loop: Array
     leaving: Ragged  # the types at each vertex label
 
 
 class Arcs(NamedTuple):
-    """Vertex v has the arcs from starts[v] to starts[v + 1]. A target is a number within its own graph."""
+    """Vertex v has the arcs from starts[v] to starts[v + 1], by rising type. A target is a number within its graph."""
 
     starts: Array
     targets: Array
@@ -53,109 +66,126 @@ class Store(NamedTuple):
     room: Room
 
 
+@inner_leaf
+def put(edges: Array, row: int, u: int, v: int, kind: int) -> int:
+    """Write a row, and return the number of the next."""
+    edges[row, NEAR] = u
+    edges[row, FAR] = v
+    edges[row, TYPE] = kind
+    return row + 1
+
+
+@inner_leaf
+def far_label(types: Types, kind: int) -> int:
+    label: int = types.source[types.reverse[kind]]
+    return label
+
+
+@inner_leaf
+def lower_type(types: Types, kind: int) -> int:
+    """The lower of the types of an edge's two arcs. No edge of a canonical form is lower than its first."""
+    lower: int = min(kind, types.reverse[kind])
+    return lower
+
+
+@inner
+def types_at(types: Types, label: int) -> Array:
+    """The types of the arcs that can leave a vertex with this label."""
+    values, offsets = types.leaving
+    return values[offsets[label] : offsets[label + 1]]
+
+
+@inner_leaf
+def roomy_allowance(store: Store, graph: int) -> int:
+    """How many embeddings a record may keep while their list is short."""
+    vertices: int = store.first_vertex[graph + 1] - store.first_vertex[graph]
+    return store.room.sample * _SAMPLES_A_VERTEX * (vertices + _SPARE_VERTICES)
+
+
 @kernel
 def arcs_of(edges: Array, first_edge: Array, first_vertex: Array, types: Types) -> Arcs:
-    """The arcs of graphs whose edges are rows of `edges`. Repeats, and edges of a negative type, are dropped."""
-    ends = np.zeros(first_vertex[-1] + 2, np.int64)
-    pairs = np.empty(2 * len(edges), np.int64)
-    for counting in (True, False):
-        for graph in range(len(first_edge) - 1):
-            base = first_vertex[graph] + 1 + counting
-            for edge in range(first_edge[graph], first_edge[graph + 1]):
-                u, v, kind = edges[edge, 0], edges[edge, 1], edges[edge, 2]
-                for _ in range((kind >= 0) * (1 + (u != v))):
-                    if not counting:
-                        pairs[ends[base + u]] = kind << 16 | v
-                    ends[base + u] += 1
-                    u, v, kind = v, u, types.reverse[kind]
-        for vertex in range(2, len(ends) * counting):
-            ends[vertex] += ends[vertex - 1]
-    starts, targets, kinds = (
-        np.zeros(len(ends) - 1, np.uint32),
-        np.empty(ends[-1], np.uint16),
-        np.empty(ends[-1], np.uint32),
-    )
+    """The arcs of graphs whose edges are rows of `edges`. Repeats, and edges of a negative type, are dropped.
+
+    A counting sort groups the arcs by vertex: `bounds` holds the ends of the groups, and then their starts.
+    """
+    vertices = first_vertex[-1]
+    bounds = np.zeros(vertices + 1, np.int64)
+    _count_arcs(edges, first_edge, first_vertex, bounds)
+    _accumulate(bounds)
+    total = bounds[vertices]
+    codes = np.empty(total, np.int64)
+    _place_arcs(edges, first_edge, first_vertex, types, bounds, codes)
+    arcs = Arcs(np.empty(vertices + 1, np.uint32), np.empty(total, np.uint16), np.empty(total, np.uint32))
+    _write_distinct(codes, bounds, arcs)
+    return arcs
+
+
+@inner_leaf
+def _count_arcs(edges: Array, first_edge: Array, first_vertex: Array, degrees: Array) -> None:
+    for graph in range(len(first_edge) - 1):
+        base = first_vertex[graph]
+        for edge in range(first_edge[graph], first_edge[graph + 1]):
+            if edges[edge, TYPE] >= 0:
+                degrees[base + edges[edge, NEAR]] += 1
+                if edges[edge, FAR] != edges[edge, NEAR]:
+                    degrees[base + edges[edge, FAR]] += 1
+
+
+@inner_leaf
+def _accumulate(counts: Array) -> None:
+    for index in range(1, len(counts)):
+        counts[index] += counts[index - 1]
+
+
+@inner_leaf
+def _place_arcs(
+    edges: Array, first_edge: Array, first_vertex: Array, types: Types, bounds: Array, codes: Array
+) -> None:
+    """Fill each vertex's group from its end. An arc's code has its type above its target, and so sorts by type."""
+    for graph in range(len(first_edge) - 1):
+        base = first_vertex[graph]
+        for edge in range(first_edge[graph + 1] - 1, first_edge[graph] - 1, -1):
+            u = edges[edge, NEAR]
+            v = edges[edge, FAR]
+            kind = edges[edge, TYPE]
+            if kind >= 0:
+                bounds[base + u] -= 1
+                codes[bounds[base + u]] = kind << VERTEX_BITS | v
+                if v != u:
+                    bounds[base + v] -= 1
+                    codes[bounds[base + v]] = types.reverse[kind] << VERTEX_BITS | u
+
+
+@inner_leaf
+def _write_distinct(codes: Array, bounds: Array, arcs: Arcs) -> None:
+    """Sort each vertex's codes, and write each arc once."""
     count = 0
-    for vertex in range(len(starts) - 1):
-        sort_span(pairs, ends[vertex], ends[vertex + 1])
-        for arc in range(ends[vertex], ends[vertex + 1]):
-            if arc == ends[vertex] or pairs[arc] != pairs[arc - 1]:
-                targets[count], kinds[count] = pairs[arc] & 0xFFFF, pairs[arc] >> 16
+    arcs.starts[0] = 0
+    for vertex in range(len(bounds) - 1):
+        start = bounds[vertex]
+        stop = bounds[vertex + 1]
+        sort_span(codes, start, stop)
+        for index in range(start, stop):
+            if index == start or codes[index] != codes[index - 1]:
+                arcs.targets[count] = codes[index] & VERTEX_MASK
+                arcs.types[count] = codes[index] >> VERTEX_BITS
                 count += 1
-        starts[vertex + 1] = count
-    return Arcs(starts, targets, kinds)
-
-
-@kernel
-def pattern_arcs(pattern: Array, types: Types) -> Arcs:
-    bounds = np.zeros((2, 2), np.int64)
-    bounds[0, 1], bounds[1, 1] = len(pattern), order_of(pattern)
-    return arcs_of(pattern, bounds[0], bounds[1], types)
+        arcs.starts[vertex + 1] = count
 
 
 @kernel
 def vertices_by_label(arcs: Arcs, types: Types) -> Ragged:
-    offsets = np.zeros(len(types.leaving.offsets) + 1, np.int64)
-    vertices = np.empty(len(arcs.starts), np.int32)
-    for counting in (True, False):
-        for vertex in range(len(arcs.starts) - 1):
-            if arcs.starts[vertex] < arcs.starts[vertex + 1]:
-                at = types.source[arcs.types[arcs.starts[vertex]]] + 1 + counting
-                vertices[offsets[at]] = vertex
-                offsets[at] += 1
-        for label in range(2, len(offsets) * counting):
-            offsets[label] += offsets[label - 1]
-    return Ragged(vertices, offsets[:-1])
-
-
-@leaf
-def order_of(pattern: Array) -> int:
-    """The number of vertices. A pattern with no edge is a single vertex."""
-    order = 1
-    for edge in range(len(pattern)):
-        order = max(order, pattern[edge, 0] + 1, pattern[edge, 1] + 1)
-    return order
-
-
-@kernel
-def with_edge(pattern: Array, extension: Array) -> Array:
-    larger = np.empty((len(pattern) + 1, 3), np.int32)
-    for edge in range(len(pattern)):
-        put(larger, edge, pattern[edge, 0], pattern[edge, 1], pattern[edge, 2])
-    put(larger, len(pattern), extension[0], order_of(pattern) if extension[1] == NEW else extension[1], extension[2])
-    return larger
-
-
-@leaf
-def put(edges: Array, row: int, u: int, v: int, kind: int) -> int:
-    """Write a row, and return the number of the next."""
-    edges[row, 0], edges[row, 1], edges[row, 2] = u, v, kind
-    return row + 1
-
-
-@leaf
-def has_edge(pattern: Array, extension: Array, types: Types) -> bool:
-    u, v, kind = extension[0], extension[1], extension[2]
-    for edge in range(len(pattern)):
-        if pattern[edge, 0] == u and pattern[edge, 1] == v and pattern[edge, 2] == kind:
-            return True
-        if pattern[edge, 0] == v and pattern[edge, 1] == u and pattern[edge, 2] == types.reverse[kind]:
-            return True
-    return False
-
-
-@kernel
-def pattern_at(patterns: Ragged, row: int) -> Array:
-    return patterns.values[patterns.offsets[row] : patterns.offsets[row + 1]].reshape(-1, 3)
-
-
-@kernel
-def packed(patterns: list[Array]) -> Ragged:
-    offsets = np.zeros(len(patterns) + 1, np.int64)
-    for row, pattern in enumerate(patterns):
-        offsets[row + 1] = offsets[row] + pattern.size
-    values = np.empty(offsets[-1], np.int32)
-    for row, pattern in enumerate(patterns):
-        for index, value in enumerate(pattern.ravel()):
-            values[offsets[row] + index] = value
-    return Ragged(values, offsets)
+    """A counting sort of the vertices that have an arc. The type of any of its arcs tells a vertex's label."""
+    starts = arcs.starts
+    bounds = np.zeros(len(types.leaving.offsets), np.int64)
+    for vertex in range(len(starts) - 1):
+        if starts[vertex] < starts[vertex + 1]:
+            bounds[types.source[arcs.types[starts[vertex]]]] += 1
+    _accumulate(bounds)
+    vertices = np.empty(bounds[-1], np.int32)
+    for vertex in range(len(starts) - 2, -1, -1):
+        if starts[vertex] < starts[vertex + 1]:
+            label = types.source[arcs.types[starts[vertex]]]
+            bounds[label] -= 1
+            vertices[bounds[label]] = vertex
+    return Ragged(vertices, bounds)
