@@ -13,11 +13,12 @@ With first keys a and b, and second keys r and s, the pseudonym of x is abrs·H(
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from comine.base.progress import Progress, Report, silent
 from comine.base.ragged import Array
 from comine.errors import ProtocolError
 from comine.limits import MAX_KEYS
@@ -30,6 +31,9 @@ from comine.v1.peer_pb2 import Step
 # The sizes that a list of private length is padded to: 256, 1,024, 4,096 and so on.
 LADDER = [4**power for power in range(4, 16) if 4**power <= MAX_KEYS]
 _DUMMY_BYTES = 16
+_POINTS_A_REPORT = 4096
+
+_PointMap = Callable[[list[bytes]], list[bytes]]
 
 
 class Alignment(NamedTuple):
@@ -44,42 +48,68 @@ class Alignment(NamedTuple):
         return aligned
 
 
-def align_on_ladder(channel: Channel, keys: Sequence[bytes]) -> Alignment:
+def align_on_ladder(channel: Channel, keys: Sequence[bytes], report: Report = silent) -> Alignment:
     """Align lists of private sizes, each padded to the next power of four."""
     size = next(rung for rung in LADDER if rung >= len(keys))
     peer_size = int(channel.exchange(Step.STEP_LIST_SIZE, np.array([size], np.uint32))[0])
     if peer_size not in LADDER:
         raise ProtocolError("a list size that is not on the ladder")
-    return align(channel, keys, size, peer_size)
+    return align(channel, keys, size, peer_size, report)
 
 
-def align(channel: Channel, keys: Sequence[bytes], size: int, peer_size: int) -> Alignment:
+class _Passes:
+    """Passes over lists of points, with reports that follow from the padded sizes alone, and never from the overlap."""
+
+    def __init__(self, size: int, peer_size: int, report: Report) -> None:
+        self._report = report
+        self._done = 0
+        # The hash, both keys on each list, and the second key on a part of each list.
+        self._total = size + 3 * (size + peer_size)
+
+    def apply(self, function: _PointMap, points: list[bytes], most: int) -> list[bytes]:
+        """The list is cut into as many parts as one of its public bound `most` would be."""
+        parts = -(-most // _POINTS_A_REPORT)
+        images = []
+        for part in range(parts):
+            self._report(Progress("aligning the lists", self._done + most * part // parts, self._total))
+            start = len(points) * part // parts
+            stop = len(points) * (part + 1) // parts
+            images += function(points[start:stop])
+        self._done += most
+        return images
+
+
+def align(channel: Channel, keys: Sequence[bytes], size: int, peer_size: int, report: Report = silent) -> Alignment:
     """`size` and `peer_size` are the lengths of the padded lists, which both sites know."""
     first = CommutativeKey()
     second = CommutativeKey()
     order = random_order(size)
     padded = _padded(keys, size)
-    points = to_points(padded[index] for index in order)
+    passes = _Passes(size, peer_size, report)
+    points = passes.apply(to_points, [padded[index] for index in order], size)
 
     # Step 1
-    _send(channel, Step.STEP_ENCRYPTED, first.encrypt(points))
-    theirs = first.encrypt(_receive(channel, Step.STEP_ENCRYPTED, peer_size))
+    _send(channel, Step.STEP_ENCRYPTED, passes.apply(first.encrypt, points, size))
+    theirs = passes.apply(first.encrypt, _receive(channel, Step.STEP_ENCRYPTED, peer_size), peer_size)
 
     # Step 2
-    _send(channel, Step.STEP_PSEUDONYMS, second.encrypt(theirs))
+    _send(channel, Step.STEP_PSEUDONYMS, passes.apply(second.encrypt, theirs, peer_size))
     returned = _receive(channel, Step.STEP_PSEUDONYMS, size)
+
+    def add_second(own_points: list[bytes]) -> list[bytes]:
+        return passes.apply(second.encrypt, own_points, size)
 
     # Step 3. Each site adds the last key to its own points while the other is at work.
     if channel.is_a:
-        lacking = _send_differences(channel, second, theirs, size)
-        mine = second.encrypt(returned)
+        lacking = _send_differences(channel, add_second, theirs, size)
+        mine = add_second(returned)
         missing = _receive(channel, Step.STEP_MISSING, lacking)
     else:
         _send(channel, Step.STEP_SHUFFLED, _shuffled(theirs))
-        mine = second.encrypt(returned)
-        missing = _answer_differences(channel, second, size, peer_size)
+        mine = add_second(returned)
+        missing = _answer_differences(channel, add_second, size, peer_size)
 
-    union = sorted(mine + second.encrypt(missing))
+    union = sorted(mine + passes.apply(second.encrypt, missing, peer_size))
     place_of = {pseudonym: place for place, pseudonym in enumerate(union)}
     if len(place_of) != len(union):
         raise ProtocolError("a repeated pseudonym")
@@ -94,20 +124,20 @@ def _padded(keys: Sequence[bytes], size: int) -> list[bytes]:
     return [b"key:" + key for key in keys] + dummies
 
 
-def _send_differences(channel: Channel, second: CommutativeKey, of_b: list[bytes], size: int) -> int:
+def _send_differences(channel: Channel, add_second: _PointMap, of_b: list[bytes], size: int) -> int:
     """A's part of step 3. Returns how many of B's points A lacks."""
     of_a = _receive(channel, Step.STEP_SHUFFLED, size)
     only_a = _difference(of_a, of_b)
     only_b = _difference(of_b, of_a)
     _send(channel, Step.STEP_MISSING, only_b)
-    _send(channel, Step.STEP_MISSING, _shuffled(second.encrypt(only_a)))
+    _send(channel, Step.STEP_MISSING, _shuffled(add_second(only_a)))
     return len(only_b)
 
 
-def _answer_differences(channel: Channel, second: CommutativeKey, size: int, peer_size: int) -> list[bytes]:
+def _answer_differences(channel: Channel, add_second: _PointMap, size: int, peer_size: int) -> list[bytes]:
     """B's part of step 3. Returns the points that B lacks, under all keys but its own second one."""
     greatest_overlap = min(size, peer_size)
-    only_b = second.encrypt(_receive_between(channel, Step.STEP_MISSING, size - greatest_overlap, size))
+    only_b = add_second(_receive_between(channel, Step.STEP_MISSING, size - greatest_overlap, size))
     overlap = size - len(only_b)
     only_a = _receive(channel, Step.STEP_MISSING, peer_size - overlap)
     _send(channel, Step.STEP_MISSING, _shuffled(only_b))

@@ -8,16 +8,20 @@ second network deals the copies out. The asker sets the switches. One that excha
 and takes it from y, which is one product of the asker's bit with the holder's share.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from comine.base.kernel import kernel
+from comine.base.progress import Progress, Report, silent
 from comine.base.ragged import Array
 from comine.secure.additive import Products
+from comine.secure.benes import route, spans, upper_row
 from comine.secure.ot.transfers import Transfers
 
 _SLICE = 2**19  # switches in flight
+_LANES = 2  # the numbers in a row
 
 
 class Gathered(NamedTuple):
@@ -27,85 +31,78 @@ class Gathered(NamedTuple):
     held: Array
 
 
-def gather(transfers: Transfers, table: Array, places: Array) -> Gathered:
+def gather(transfers: Transfers, table: Array, places: Array, report: Report = silent) -> Gathered:
+    """The reports count layers of switches, and so follow from the size of the table."""
+    layers = len(spans(len(places)))
+
+    def reached(layer: int) -> None:
+        report(Progress("looking up the counts", layer, 2 * layers))
+
+    # Sorted, equal places make runs. The rows that nobody wants fill the runs, until the copies replace them.
     order = np.argsort(places, kind="stable")
-    copies = np.diff(places[order], prepend=-1) == 0
     sources = places[order]
+    copies = np.diff(sources, prepend=-1) == 0
     sources[copies] = np.setdiff1d(np.arange(len(places)), places)
-    shares = Gathered(np.zeros_like(table), table.copy())
-    _permute(transfers, shares, sources)
+
+    shares = Gathered(asked=np.zeros_like(table), held=table.copy())
+    _permute(transfers, shares, sources, reached)
     shares = _copy_along(transfers, shares, copies)
-    _permute(transfers, shares, np.argsort(order))
+    _permute(transfers, shares, np.argsort(order), lambda layer: reached(layers + layer))
     return shares
 
 
-def _permute(transfers: Transfers, shares: Gathered, sources: Array) -> None:
-    """Move row sources[i] to row i."""
-    settings, half = route(sources), len(sources) // 2
-    spans = [max(half >> layer, half >> (len(settings) - 1 - layer)) for layer in range(len(settings))]
-    step = max(1, _SLICE // half)
+def _permute(transfers: Transfers, shares: Gathered, sources: Array, reached: Callable[[int], None]) -> None:
+    """Move row sources[i] to row i, as many layers at a time as fit a slice."""
+    settings = route(sources)
+    layer_spans = spans(len(sources))
+    step = max(1, _SLICE // settings.shape[1])
     for first in range(0, len(settings), step):
-        bits = settings[first : first + step]
-        products = Products(transfers, bits.ravel(), 2)
-        gaps = np.empty((len(bits), half, 2), np.int64)
-        for layer, share in enumerate(products.own_shares.reshape(gaps.shape)):
-            _switch(shares.held, spans[first + layer], np.zeros(half, np.uint8), share, gaps[layer])
-        for layer, share in enumerate(products.finish(gaps.reshape(-1, 2)).reshape(gaps.shape)):
-            _switch(shares.asked, spans[first + layer], bits[layer], share, gaps[layer])
+        reached(first)
+        _run_layers(transfers, shares, settings[first : first + step], layer_spans[first : first + step])
+
+
+def _run_layers(transfers: Transfers, shares: Gathered, settings: Array, layer_spans: list[int]) -> None:
+    """The holder knows its share of every product in advance, so it runs all the layers before it sends anything."""
+    layers, switches = settings.shape
+    products = Products(transfers, settings.ravel(), _LANES)
+    gaps = np.empty((layers, switches, _LANES), np.int64)
+
+    held_products = products.own_shares.reshape(gaps.shape)
+    no_bits = np.zeros(switches, np.uint8)
+    for layer, span in enumerate(layer_spans):
+        _switch(shares.held, span, no_bits, held_products[layer], gaps[layer])
+
+    asked_products = products.finish(gaps.reshape(-1, _LANES)).reshape(gaps.shape)
+    for layer, span in enumerate(layer_spans):
+        _switch(shares.asked, span, settings[layer], asked_products[layer], gaps[layer])
 
 
 def _copy_along(transfers: Transfers, shares: Gathered, copies: Array) -> Gathered:
-    """Where `copies` is set, a row becomes what the one before it has become."""
-    products = Products(transfers, copies.view(np.uint8), 2)
+    """Where `copies` is set, a row becomes what the one before it has become.
+
+    So a row gains the asker's bit times its gap from the new row before it. The asker's own part of that chain needs
+    no product: it is its share at the start of the run, plus all its shares of the products since.
+    """
+    products = Products(transfers, copies.view(np.uint8), _LANES)
     held = shares.held + products.own_shares
-    added = products.finish(np.roll(held, 1, axis=0) - shares.held)
-    starts = np.maximum.accumulate(np.arange(len(copies)) * ~copies)
-    sums = np.cumsum(added, axis=0)
-    return Gathered((shares.asked + added - sums)[starts] + sums, held)
+    gaps = np.roll(held, 1, axis=0) - shares.held
+    added = products.finish(gaps)
+
+    run_starts = np.maximum.accumulate(np.where(copies, 0, np.arange(len(copies))))
+    added_so_far = np.cumsum(added, axis=0)
+    added_before = added_so_far - added
+    asked = (shares.asked - added_before)[run_starts] + added_so_far
+    return Gathered(asked, held)
 
 
 @kernel
 def _switch(rows: Array, span: int, bits: Array, products: Array, gaps: Array) -> None:
-    """One layer of switches between rows `span` apart, on one site's shares. Notes each y − x in `gaps`."""
+    """One layer of switches, on one site's shares. Keeps the sum of each pair, and notes its y − x in `gaps`."""
     for switch in range(len(bits)):
-        x = 2 * switch - (switch & (span - 1))
-        for lane in range(2):
-            gaps[switch, lane] = rows[x + span, lane] - rows[x, lane]
+        x = upper_row(switch, span)
+        y = x + span
+        for lane in range(_LANES):
+            gaps[switch, lane] = rows[y, lane] - rows[x, lane]
             change = bits[switch] * gaps[switch, lane] + products[switch, lane]
             rows[x, lane] += change
-            rows[x + span, lane] -= change
-
-
-@kernel
-def route(permutation: Array) -> Array:
-    """The switches of a Beneš network, layer by layer, that bring row permutation[i] to row i.
-
-    The two rows of an outer switch must cross the middle in different halves, at the entrance and at the exit.
-    Following those constraints round each loop settles both layers, and leaves two networks of half the size.
-    """
-    size, depth = len(permutation), 0
-    while 1 << depth < size:
-        depth += 1
-    settings = np.full((2 * depth - 1, size // 2), 2, np.uint8)  # 2 until set
-    sources, inner, exits = permutation.astype(np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
-    for layer in range(depth - 1):
-        span = size >> (layer + 1)
-        for row in range(size):
-            exits[sources[row]] = row
-        for switch in range(size // 2):
-            row = 2 * switch - (switch & (span - 1))
-            while settings[-1 - layer, _switch_of(row, span)] == 2:
-                source = sources[row]
-                settings[-1 - layer, _switch_of(row, span)] = row & span > 0
-                settings[layer, _switch_of(source, span)] = source & span > 0
-                inner[row & ~span], inner[row | span] = source & ~span, sources[row ^ span] | span
-                row = exits[source ^ span] ^ span
-        sources, inner = inner, sources
-    for switch in range(size // 2):
-        settings[depth - 1, switch] = sources[2 * switch] & 1
-    return settings
-
-
-@kernel
-def _switch_of(row: int, span: int) -> int:
-    return (row >> 1 & -span) | (row & (span - 1))
+            rows[y, lane] -= change

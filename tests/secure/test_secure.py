@@ -14,6 +14,7 @@ from comine.errors import ProtocolError
 from comine.secure.alignment import align, align_on_ladder
 from comine.secure.cipher import CommutativeKey, to_points
 from comine.secure.curve import hash_to_curve
+from comine.secure.gather import gather
 from comine.secure.loopback import run_both
 from comine.secure.ot import ferret, half_trees, softspoken, transfers
 from comine.secure.ot.base import base_transfers
@@ -77,6 +78,37 @@ def test_lists_are_padded_to_the_ladder():
         lambda channel: align_on_ladder(channel, [b"%d" % key for key in range(257 if channel.is_a else 3)])
     )
     assert (a.size, a.overlap) == (1024 + 256 - 3, 3)
+
+
+def test_the_alignments_reports_do_not_show_the_overlap(monkeypatch):
+    monkeypatch.setattr("comine.secure.alignment._POINTS_A_REPORT", 4)
+
+    def reports_with(overlap):
+        def site(channel):
+            reports = []
+            first = 0 if channel.is_a else 12 - overlap
+            sizes = (16, 12) if channel.is_a else (12, 16)
+            align(channel, [b"%d" % key for key in range(first, first + 12)], *sizes, reports.append)
+            return reports
+
+        return run_both(site)
+
+    assert reports_with(0) == reports_with(5) == reports_with(12)
+    for reports in reports_with(5):
+        assert [report.done for report in reports] == list(range(0, reports[0].total, 4))
+
+
+def test_a_gather_reports_its_layers(monkeypatch):
+    monkeypatch.setattr("comine.secure.gather._SLICE", 8)
+
+    def site(channel):
+        reports = []
+        gather(
+            Transfers(channel, b"test"), np.zeros((8, 2), np.int64), np.arange(8) // (1 + channel.is_a), reports.append
+        )
+        return [(report.done, report.total) for report in reports]
+
+    assert run_both(site) == ([(layer, 10) for layer in (0, 2, 4, 5, 7, 9)],) * 2
 
 
 def test_base_transfers_give_the_chosen_key_only():
@@ -163,7 +195,7 @@ def test_no_public_key_is_used_again_while_either_sites_nonce_is_fresh(monkeypat
 
 def test_each_site_opens_with_a_fresh_nonce():
     def first_message(channel):
-        view = channel.carrier = View(channel.carrier)
+        view = channel.carrier = View(channel.carrier, study=None)
         Transfers(channel, b"test")
         return view.frames[0]
 
