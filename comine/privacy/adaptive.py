@@ -6,11 +6,11 @@ the whole is an adaptive composition of draws that `Noise` holds to its total.
 """
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
 
+from comine.base.progress import Progress, Report
 from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
 from comine.mining.interfaces import Prepared
@@ -56,16 +56,16 @@ _LABELS_A_PATTERN = 4
 _SPARE_LABELS = 20
 
 
-def adaptive(
-    records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Callable[[str], None]
-) -> Published:
+def adaptive(records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Report) -> Published:
+    report(Progress("screening the labels"))
     search = _Search(records, options, Measurer(noise, pooling, len(records), _RECORDS_SHARE))
-    report("exploring")
-    search.explore()
-    report("measuring")
+    search.explore(report)
+    measurements = 1 + _REFINEMENTS
+    report(Progress("measuring", 0, measurements))
     search.measure_promising()
-    for refinements_left in range(_REFINEMENTS, 0, -1):
-        search.refine(noise.left / refinements_left)
+    for done in range(1, measurements):
+        report(Progress("measuring", done, measurements))
+        search.refine(noise.left / (measurements - done))
     return search.publish()
 
 
@@ -95,13 +95,14 @@ class _Search:
         self._counts = np.empty(0)  # the consistent estimate of each pattern
         self._errors = np.empty(0)
 
-    def explore(self) -> None:
+    def explore(self, report: Report) -> None:
         """Measure candidates level by level, until there are no more or the noise would swamp the threshold."""
         candidates = self._estimates.space.seeds()
         sizes = np.ones(candidates.height, np.int64)
         tried = 0
         while candidates.height or self._level_can_fall():
             if candidates.height:
+                report(Progress(f"exploring, with {tried:,} candidates so far"))
                 planned = self._planned(tried + candidates.height) - self._planned(tried)
                 share = self._affordable(candidates.height, planned)
                 if share is None:

@@ -8,11 +8,11 @@ Privacy: every step pays `Noise` first and shows only what its price covers. A s
 noise as fixed public offsets, so each argument holds against the peer too.
 """
 
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
 
+from comine.base.progress import Progress, Report
 from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
 from comine.mining.interfaces import Counter, Prepared
@@ -30,9 +30,7 @@ _STEPS_A_LEVEL = 2  # `how_many` and `choose`
 _MOST_DRAWS = 5_000_000
 
 
-def dfg(
-    records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Callable[[str], None]
-) -> Published:
+def dfg(records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Report) -> Published:
     measurer = Measurer(noise, pooling, len(records), _RECORDS_SHARE)
     levels = options.max_size or 1
     picker = _Picker(noise, pooling, options.threshold(measurer.records), levels)
@@ -46,7 +44,7 @@ def dfg(
 
     level = space.seeds()
     for size in range(1, levels + 1):
-        report(f"size {size}")
+        report(Progress(f"size {size}", size - 1, levels))
         estimates.add(level, np.full(level.height, size))
         if estimates.patterns.height > options.pattern_limit(records.kind):
             raise PatternLimitError

@@ -43,6 +43,8 @@ def fit(counts: Array, variances: Array, laws: Sequence[Array]) -> Array:
         row_sums = np.bincount(term_rows, term_signs * pushed(ahead)[term_patterns])
         earlier = forces
         forces = np.maximum(ahead - step_sizes * row_sums, 0)
+        if step == 0 and not forces.any():  # the counts obey the laws as they are
+            break
         momentum = step / (step + 3)  # Nesterov's
         ahead = forces + momentum * (forces - earlier)
     return pushed(forces)

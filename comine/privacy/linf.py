@@ -22,6 +22,7 @@ _BITS_A_DRAW = 64
 _GUARD_BITS = 64  # of the logarithms, beyond those of U
 
 
+@functools.lru_cache(maxsize=16)
 def ratio_for(epsilon: Fraction) -> Fraction:
     """A q >= e^(−ε). A partial sum of the series of e^ε is too small, and the quotient is rounded up."""
     series = sum(epsilon**power / math.factorial(power) for power in range(_SERIES_TERMS))
@@ -70,12 +71,26 @@ def geometric(ratio: Fraction) -> int:
 
 def _geometric_bounds(ratio: Fraction, drawn: int, bits: int) -> tuple[gmpy2.mpz, gmpy2.mpz]:
     """Bounds on g, for a U whose first `bits` bits are `drawn`. Every step is rounded outward."""
-    down = gmpy2.context(precision=bits + _GUARD_BITS, round=gmpy2.RoundDown)
-    up = gmpy2.context(precision=bits + _GUARD_BITS, round=gmpy2.RoundUp)
-    q = down.div(ratio.numerator, ratio.denominator)  # exact, as are the ends of U
-    low = down.div(drawn, 1 << bits)
+    down, up = _roundings(bits)
+    least_log_q, most_log_q = _log_bounds(ratio.numerator, ratio.denominator, bits)
+    low = down.div(drawn, 1 << bits)  # exact
     high = down.div(drawn + 1, 1 << bits)
     # The logarithms are negative, so rounding one up makes it smaller in size.
-    least = down.div(up.log(high), down.log(q))
-    most = up.div(down.log(low), up.log(q))
+    least = down.div(up.log(high), least_log_q)
+    most = up.div(down.log(low), most_log_q)
     return math.floor(gmpy2.mpq(least)), math.floor(gmpy2.mpq(most))
+
+
+@functools.lru_cache(maxsize=16)
+def _log_bounds(numerator: int, denominator: int, bits: int) -> tuple[gmpy2.mpfr, gmpy2.mpfr]:
+    down, up = _roundings(bits)
+    q = down.div(numerator, denominator)  # exact
+    return down.log(q), up.log(q)
+
+
+def _roundings(bits: int) -> tuple[gmpy2.context, gmpy2.context]:
+    """Arithmetic that rounds down, and arithmetic that rounds up."""
+    precision = bits + _GUARD_BITS
+    down = gmpy2.context(precision=precision, round=gmpy2.RoundDown)
+    up = gmpy2.context(precision=precision, round=gmpy2.RoundUp)
+    return down, up

@@ -23,6 +23,7 @@ from comine.privacy import linf
 dp.enable_features("contrib")
 
 _BLOCK = 512  # entries of one L∞ draw. Its spread grows in step with its length, so blocks lose nothing.
+_KEPT_SAMPLERS = 64  # OpenDP takes longer to build one than to draw from it, and they hold no state
 _LEAST_RHO_STEPS = 1000  # ρ is from this many steps of a power of ten to ten times as many
 
 _SCALE_ROOM = 1 + 2**-40  # so that OpenDP's ρ, which it rounds up, stays within the price
@@ -188,10 +189,12 @@ def _root_above(value: Fraction) -> float:
     return math.nextafter(math.sqrt(_above(value)), math.inf)
 
 
+@functools.lru_cache(_KEPT_SAMPLERS)
 def _laplace(scale: float) -> Any:
     return dp.m.make_laplace(dp.vector_domain(dp.atom_domain(T="i64")), dp.l1_distance(T="i64"), scale)
 
 
+@functools.lru_cache(_KEPT_SAMPLERS)
 def _gaussian(scale: float) -> Any:
     return dp.m.make_gaussian(dp.vector_domain(dp.atom_domain(T="i64")), dp.l2_distance(T="f64"), scale)
 

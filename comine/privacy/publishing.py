@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from comine.base.progress import Progress, Report
+from comine.base.progress import Report
 from comine.mining.interfaces import Prepared
 from comine.mining.judge import LocalJudge
 from comine.mining.selection import select
@@ -23,11 +23,13 @@ def publish(records: Prepared, options: Options, pooling: Pooling, report: Repor
     """Maximal patterns and rules are derived from the noisy counts, which costs nothing more."""
     epsilon = options.epsilon or Fraction(0)
     delta = options.delta or Fraction(0)
-    noise = Noise(epsilon, delta, options.max_per_person or 1, selects=options.catalog is None)
+    records_a_person = options.max_per_person or 1
+    noise = Noise(epsilon, delta, records_a_person, selects=options.catalog is None)
     mechanism = _MECHANISMS[options.mechanism or "adaptive"]
-    published = mechanism(records, options, noise, pooling, lambda phase: report(Progress(phase)))
+    published = mechanism(records, options, noise, pooling, report)
 
-    (space, patterns, counts), kept, rules = select(published.frequent, options, LocalJudge())
+    frequent, kept, rules = select(published.frequent, options, LocalJudge())
+    space, patterns, counts = frequent
     noisy_counts = np.append(counts, published.records)
     findings = Findings(records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts)
     return replace(findings, intervals=published.intervals, cut_short=published.cut_short)

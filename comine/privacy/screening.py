@@ -12,9 +12,8 @@ from comine.base.ragged import Array
 from comine.mining.interfaces import Prepared
 from comine.privacy import capping
 from comine.privacy.measuring import Measurer
+from comine.study.kinds import KINDS
 
-# The screen aims to pass a frequent label even if its records have this many labels each.
-_CROWDED = {"itemsets": 128, "graphs": 16}
 # A record with more labels than this counts for less in the screen of a catalog.
 _CAP = 8
 # The shares that a screen may take. It takes the least at which a frequent label stands out from the noise.
@@ -37,7 +36,7 @@ def select_keys(records: Prepared, measurer: Measurer, threshold: float, most: i
     noise = measurer.noise
     sites = measurer.pooling.sites
     # The least weight that a frequent key has at the site where it is commonest, unless its records are over-crowded.
-    faintest = threshold * capping.weight(_CROWDED[records.kind], cap=1, pure=False) / sites
+    faintest = threshold * capping.weight(KINDS[records.kind].crowded, cap=1, pure=False) / sites
 
     def suffices(share: Fraction) -> bool:
         spread = math.sqrt(noise.norm_bounded_variance(capping.UNIT**2, share))
@@ -65,7 +64,7 @@ def screen_catalog(records: Prepared, measurer: Measurer, threshold: float, most
     labels_of = {key: space.labels_of(key) for key in records.catalog_keys()}
     labels = sorted(set().union(*labels_of.values()))
     # The least capped count of a frequent label, unless its records are over-crowded.
-    faintest = threshold * capping.weight(_CROWDED[records.kind], _CAP, pure) / capping.UNIT
+    faintest = threshold * capping.weight(KINDS[records.kind].crowded, _CAP, pure) / capping.UNIT
     # The standard deviations that no absent label is likely to reach: a little over √(2 log n).
     absent_height = 1 + math.isqrt(2 * len(labels).bit_length())
 

@@ -16,6 +16,7 @@ from comine.base.ragged import Ragged
 from comine.errors import InputError
 from comine.privacy import dfg, noise, paths
 from comine.privacy.fitting import fit
+from comine.privacy.measuring import Measurer
 from comine.privacy.pooling import Alone
 from comine.results.result import Result
 from comine.writers.folder import describe
@@ -71,12 +72,29 @@ def test_top_k_gives_at_most_k_and_keeps_parents():
     assert all(set(oracles.subsets(each)) <= tied for each in tied)
 
 
+@pytest.fixture
+def exact_size(monkeypatch):
+    """Under a tiny budget the noisy size can be anything, and a threshold in percent with it."""
+    measure_size = Measurer.__init__
+
+    def exactly(self, noise, pooling, own_records, share):
+        measure_size(self, noise, pooling, own_records, share)
+        self.records = own_records
+
+    monkeypatch.setattr(Measurer, "__init__", exactly)
+
+
 @pytest.mark.parametrize("options", [{"min_support": "0.3"}, {"top_k": 10}])
 @pytest.mark.parametrize("mechanism", ["selected", "catalog", "pure"])
-def test_too_little_budget_is_reported(mechanism, options):
-    found = comine.mine(BASKETS[:200], epsilon="0.01", **options, **MECHANISMS[mechanism])
-    assert found.findings.cut_short or found.records > 1000  # the noisy size can itself be far off
-    assert describe(found).keys().isdisjoint({"stats"})
+def test_too_little_budget_is_reported_and_nothing_is_made_up(exact_size, mechanism, options):
+    starved = comine.mine(BASKETS[:200], epsilon="0.01", **options, **MECHANISMS[mechanism])
+    assert starved.findings.cut_short
+    assert not starved.patterns
+    assert "stats" not in describe(starved)
+
+    ample = comine.mine(BASKETS, epsilon=100, **options, **MECHANISMS[mechanism])
+    assert not ample.findings.cut_short
+    assert len(ample.patterns) == len(oracles.answer(BASKETS, **options)[0])
 
 
 def test_a_label_that_one_record_holds_never_leaves_a_site():
@@ -115,9 +133,14 @@ def test_intervals_cover_as_often_as_they_claim(rows, options):
 
 
 def audited_loss(happens, runs):
-    """A lower bound on ε, wrong with probability under 1e-6, from how often an event happens on two neighbours."""
-    rare, common = sorted(sum(happens(added) for _ in range(runs)) for added in (0, 1))
-    low, high = stats.beta.ppf(5e-7, common, runs - common + 1), stats.beta.isf(5e-7, rare + 1, runs - rare)
+    return least_loss([sum(happens(added) for _ in range(runs)) for added in (0, 1)], runs)
+
+
+def least_loss(events, runs):
+    """A lower bound on ε, wrong with probability under 1e-6, from how often an event happened on two neighbours."""
+    rare, common = sorted(events)
+    low = stats.beta.ppf(5e-7, common, runs - common + 1)
+    high = stats.beta.isf(5e-7, rare + 1, runs - rare)
     return math.log(low / high) if common else 0
 
 
@@ -135,15 +158,16 @@ def test_an_audit_passes_a_measurement_and_catches_half_the_noise(monkeypatch):
 def test_an_audit_passes_the_repaired_selection_and_catches_the_printed_one():
     generator = np.random.default_rng(0)
 
-    def printed(added):
+    def printed(added, runs):
         """Nothing is picked if no candidate survives the Laplace filter."""
-        return (added + generator.laplace(0, 4, 8)).max() < 0
+        return np.count_nonzero((added + generator.laplace(0, 4, (runs, 8))).max(axis=1) < 0)
 
     def repaired(added):
         budget = noise.Noise(Fraction(1), Fraction(0), 1, selects=False)
         return not len(dfg.choose(np.full(8, added), 1, budget, Alone(), Fraction(1)))
 
-    assert audited_loss(repaired, 2500) <= 1 < audited_loss(printed, 200_000)
+    assert audited_loss(repaired, 2500) <= 1
+    assert least_loss([printed(added, 200_000) for added in (0, 1)], 200_000) > 1
 
 
 def test_an_audit_of_whole_releases(monkeypatch):
@@ -156,7 +180,7 @@ def test_an_audit_of_whole_releases(monkeypatch):
 
     assert audited_loss(happens, 150) <= 1
     monkeypatch.setattr(noise.Noise, "_charge", lambda self, share: share * 10**5)
-    assert audited_loss(happens, 150) > 1
+    assert audited_loss(happens, 60) > 1
 
 
 def test_paths_cover_the_lattice_by_single_steps():
