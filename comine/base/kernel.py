@@ -15,7 +15,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event, types
+from numba.core import event
 
 from comine.base.kernel_cache import enable_caching
 from comine.base.ragged import Array
@@ -73,8 +73,8 @@ def _widen_arguments(dispatcher: Any) -> None:
     template_for = dispatcher.get_call_template
 
     def widened(argument: Any) -> Any:
-        plain = types.unliteral(argument)
-        return types.int64 if plain in types.signed_domain else plain
+        plain = numba.types.unliteral(argument)
+        return numba.types.int64 if plain in numba.types.signed_domain else plain
 
     dispatcher.get_call_template = lambda arguments, keywords: template_for(tuple(map(widened, arguments)), keywords)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
+from comine.mining.witnesses import Witness
 from comine.study.kinds import Kind
 from comine.study.options import Keep, Options
 from comine.study.schema import Schema
@@ -35,7 +36,10 @@ class Space(Protocol):
         """The smallest patterns: one for each key, in the keys' order."""
 
     def extend(self, level: Ragged) -> Iterator[Ragged]:
-        """In bounded batches, the patterns one step larger whose parents are all in `level`."""
+        """In bounded batches, the patterns one step larger whose parents are all in `level`.
+
+        Each begins with the values of a row of `level`, and they come in the order of those rows.
+        """
 
     def parents(self, patterns: Ragged) -> Ragged:
         """For each pattern, the rows of those one step smaller, all of which must be present."""
@@ -43,8 +47,8 @@ class Space(Protocol):
     def diamonds(self, parents: Ragged) -> Array:
         """Rows (a, b, c, d) of patterns whose counts always have a − b + c − d >= 0."""
 
-    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
-        """A few large patterns, any of which would by being frequent put the result past `limit`."""
+    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> list[Witness]:
+        """A few tests, any of which would by passing put the result past `limit`."""
 
 
 class Counter(Protocol):

@@ -3,17 +3,22 @@
 import numpy as np
 
 from comine.base.progress import Progress, Report, silent
+from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
 from comine.mining.condensing import condense
 from comine.mining.interfaces import Counter, Frequent, Judge, Prepared
 from comine.mining.judge import LocalJudge
+from comine.mining.witnesses import wholes
 from comine.study.options import Keep
 
 
 def climb(
     seeds: Frequent, counter: Counter, judge: Judge, max_size: int | None, limit: int, report: Report
 ) -> Frequent:
-    """All the frequent patterns, level by level from the frequent seeds. Candidates come from the space alone."""
+    """All the frequent patterns, level by level from the frequent seeds. Candidates come from the space alone.
+
+    Each report follows from the judge's answers so far: it counts the patterns of a level that have been extended.
+    """
     space = seeds.space
     levels = [seeds]
     found = seeds.patterns.height
@@ -21,18 +26,29 @@ def climb(
         raise PatternLimitError
     while (level := levels[-1].patterns).height and len(levels) != max_size:
         witnesses = space.witnesses(level, max_size, limit)
-        if witnesses.height and judge.any_frequent(counter.count(witnesses)):
+        if witnesses and judge.any_frequent(counter.count(wholes(witnesses))):
             raise PatternLimitError
         parts = []
+        extended = 0
         for candidates in space.extend(level):
-            report(Progress(f"level {len(levels) + 1}, with {found:,} patterns so far"))
+            report(Progress(f"level {len(levels) + 1}, with {found:,} patterns so far", extended, level.height))
             counts = counter.count(candidates)
             parts.append(Frequent(space, candidates, counts).where(judge.frequent(counts)))
             found += parts[-1].patterns.height
             if found > limit:
                 raise PatternLimitError
+            extended = _row_of_prefix(level, candidates.row(candidates.height - 1)) + 1
         levels.append(Frequent.joined(space, parts))
     return Frequent.joined(space, levels)
+
+
+def _row_of_prefix(level: Ragged, candidate: Array) -> int:
+    """The row of `level` that a candidate begins with."""
+    matrix = level.values.reshape(level.height, -1)
+    rows = np.arange(level.height)
+    for column in reversed(range(matrix.shape[1])):  # the last tells most rows apart
+        rows = rows[matrix[rows, column] == candidate[column]]
+    return int(rows[0])
 
 
 def mine_by_counting(

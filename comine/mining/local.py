@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from comine.base.progress import Report, silent
+from comine.base.progress import Progress, Report, silent
 from comine.errors import PatternLimitError
 from comine.mining.interfaces import Frequent, Prepared
 from comine.mining.judge import LocalJudge
@@ -14,7 +14,7 @@ def mine_locally(records: Prepared, options: Options, report: Report = silent) -
     limit = options.pattern_limit(records.kind)
     threshold = options.threshold(len(records))
     if options.top_k is not None:
-        frequent = _top(records, options.top_k, options.max_size, limit)
+        frequent = _top(records, options.top_k, options.max_size, limit, report)
     elif options.min_confidence is None and options.max_size is None:  # the miner can prune for --keep as it goes
         frequent = records.mine(threshold, None, options.keep, limit, report)
         return Selection(frequent, np.arange(frequent.patterns.height), None)
@@ -23,7 +23,9 @@ def mine_locally(records: Prepared, options: Options, report: Report = silent) -
     return select(frequent, options, LocalJudge(), report).compact()
 
 
-def commonest(records: Prepared, most: int, max_size: int | None, least: int = 1) -> tuple[Frequent, int]:
+def commonest(
+    records: Prepared, most: int, max_size: int | None, least: int = 1, report: Report = silent
+) -> tuple[Frequent, int]:
     """All the patterns down to the lowest count, from `least` up, at which there are at most `most`; and that count.
 
     The threshold falls by halves, and by bisection once an attempt has run past a few times `most`.
@@ -35,7 +37,7 @@ def commonest(records: Prepared, most: int, max_size: int | None, least: int = 1
     while frequent.patterns.height <= most and threshold - too_low > 1:
         attempt = (threshold + too_low) // 2
         try:
-            frequent = records.mine(attempt, max_size, "all", attempt_limit)
+            frequent = records.mine(attempt, max_size, "all", attempt_limit, _at_count(attempt, report))
             threshold = attempt
         except PatternLimitError:
             too_low = attempt
@@ -45,7 +47,17 @@ def commonest(records: Prepared, most: int, max_size: int | None, least: int = 1
     return frequent.where(frequent.counts >= threshold), threshold
 
 
-def _top(records: Prepared, k: int, max_size: int | None, limit: int) -> Frequent:
+def _top(records: Prepared, k: int, max_size: int | None, limit: int, report: Report) -> Frequent:
     """One count below the longest list that is shorter than k, come the kth pattern and its ties."""
-    _, threshold = commonest(records, min(k - 1, limit), max_size)
-    return records.mine(max(threshold - 1, 1), max_size, "all", limit)
+    _, threshold = commonest(records, min(k - 1, limit), max_size, report=report)
+    min_count = max(threshold - 1, 1)
+    return records.mine(min_count, max_size, "all", limit, _at_count(min_count, report))
+
+
+def _at_count(min_count: int, report: Report) -> Report:
+    """A report that names the threshold, for a search that tries several."""
+
+    def naming(progress: Progress) -> None:
+        report(progress._replace(phase=f"at a count of {min_count:,}: {progress.phase}"))
+
+    return naming

@@ -1,12 +1,16 @@
 """Records that belong to persons. `people` has a number for the person of each record."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from comine.base.kernel import leaf
+from comine.base.kernel import kernel
 from comine.base.ragged import Array, Ragged
 from comine.mining.interfaces import Counter
+
+_BATCH = 2048  # patterns, whose rows must fit 16 bits
 
 
 def within_quota(people: Array, most: int) -> Array:
@@ -44,18 +48,32 @@ class _PersonCounter(Counter):
         return self._counter.holders(patterns)
 
     def persons(self, patterns: Ragged) -> Array:
-        distinct, people = np.unique(self._people, return_inverse=True)
-        last_seen = np.full(len(distinct), -1, np.int64)
-        found = (_distinct(people, holders, last_seen, row) for row, holders in enumerate(self.holders(patterns)))
-        return np.fromiter(found, np.int64, patterns.height)
+        counts = [_distinct(self._numbered, batch) for batch in _in_batches(self.holders(patterns))]
+        return np.concatenate([np.empty(0, np.int64), *counts])
+
+    @cached_property
+    def _numbered(self) -> Array:
+        """The person of each record, as a number below that of the records."""
+        _, numbers = np.unique(self._people, return_inverse=True)
+        return numbers
 
 
-@leaf
-def _distinct(people: Array, holders: Array, last_seen: Array, row: int) -> int:
-    """The number of persons among the holders. `last_seen` has for each person the last row that counted them."""
-    found = 0
-    for record in holders:
-        if last_seen[people[record]] != row:
-            last_seen[people[record]] = row
-            found += 1
-    return found
+def _in_batches(holders: Iterator[Array]) -> Iterator[Ragged]:
+    while batch := list(islice(holders, _BATCH)):
+        yield Ragged.from_lengths(np.concatenate(batch), list(map(len, batch)))
+
+
+@kernel
+def _distinct(people: Array, holders: Ragged) -> Array:
+    """The number of persons in each row of records."""
+    records, offsets = holders
+    counts = np.zeros(len(offsets) - 1, np.int64)
+    last_row = np.zeros(len(people), np.uint16)  # by person: 1 + the last row that counted them
+    for row in range(len(counts)):
+        found = 0
+        for position in range(offsets[row], offsets[row + 1]):
+            person = people[records[position]]
+            found += last_row[person] != row + 1  # measured: a branch here is slower
+            last_row[person] = row + 1
+        counts[row] = found
+    return counts

@@ -1,3 +1,4 @@
+from functools import cache
 from itertools import product
 from random import Random
 
@@ -89,13 +90,15 @@ def pattern_of(graph, order):
     return np.array([(numbers[u], numbers[v], 2 * (u == v)) for u, v in graph.edges()], np.int32)
 
 
-def types_for(graph):
-    return GraphSpace([edge_key("A", "x", "A"), edge_key("A", "x")], graph.is_directed()).types
+@cache
+def types_for(directed):
+    return GraphSpace([edge_key("A", "x", "A"), edge_key("A", "x")], directed).types
 
 
 def forms_of(graph, tries=4):
     orders = (Random(seed).sample(range(len(graph)), len(graph)) for seed in range(tries))
-    return {canonical(pattern_of(graph, order), types_for(graph), False).tobytes() for order in orders}
+    types = types_for(graph.is_directed())
+    return {canonical(pattern_of(graph, order), types, False).tobytes() for order in orders}
 
 
 def test_canonical_forms_on_every_connected_graph_up_to_seven_vertices():

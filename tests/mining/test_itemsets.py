@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from random import Random
 
@@ -40,6 +41,23 @@ def test_the_counter_answers_any_batch_in_any_order(rows, batch, in_order):
     batch = sorted(batch) if in_order else batch
     counts = records.counter(records.space("abcdefgh")).count(Ragged.from_lists(batch))
     assert counts.tolist() == [sum({"abcdefgh"[i] for i in each} <= set(row) for row in rows) for each in batch]
+
+
+@given(baskets, st.lists(st.sets(st.integers(0, 6), min_size=1), max_size=30), st.booleans(), st.integers(0, 400))
+def test_holders_and_persons_of_any_batch(rows, batch, in_order, blank_rows):
+    """Blank rows make the items rare, and then they are kept as lists and not as bits."""
+    rows = rows + [[]] * blank_rows
+    people = np.arange(len(rows)) % 5 * 1000
+    prepared = replace(transactions(rows), people=people).prepared(Options(min_count=1))
+    batch = [sorted(each) for each in batch]
+    if in_order:
+        batch.sort()
+    itemsets = [{"abcdefg"[item] for item in each} for each in batch]
+    holders = [[number for number, row in enumerate(rows) if itemset.issubset(row)] for itemset in itemsets]
+
+    counter = prepared.counter(prepared.space("abcdefg"))
+    assert [each.tolist() for each in counter.holders(Ragged.from_lists(batch))] == holders
+    assert counter.persons(Ragged.from_lists(batch)).tolist() == [len(set(people[each])) for each in holders]
 
 
 @given(st.integers(1, 4), st.data())

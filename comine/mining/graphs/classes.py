@@ -17,6 +17,7 @@ from comine.mining.graphs.nodes import Extensions, Node, by_rising_support, only
 from comine.mining.graphs.patterns import NEW, edge_at, has_edge, with_edge
 from comine.mining.graphs.store import Store
 from comine.mining.graphs.supports import always_extends
+from comine.mining.watching import Gauge
 
 ALL, CLOSED, MAXIMAL = range(3)
 
@@ -40,6 +41,7 @@ class Goal(NamedTuple):
 class Harvest(NamedTuple):
     forms: list[Array]
     counts: list[int]
+    gauge: Gauge
 
 
 @inner
@@ -57,7 +59,7 @@ def search_class(store: Store, tree: Node, goal: Goal, harvest: Harvest) -> int:
 
     visited = empty_table(tree.pattern)
     stack = [(start, ITSELF)]  # a graph, and the next edge of its tail to add
-    while stack and len(harvest.counts) <= goal.limit:
+    while stack and len(harvest.counts) <= goal.limit and not harvest.gauge.stop[0]:
         node, index = stack.pop()
         tail = node.extensions
         if index == ITSELF:
@@ -157,6 +159,7 @@ def _reap(store: Store, tree: Node, node: Node, form: Array, goal: Goal, harvest
     if len(form):  # a single vertex is no pattern
         harvest.forms.append(form)
         harvest.counts.append(support)
+        harvest.gauge.patterns[0] += 1
 
 
 @inner

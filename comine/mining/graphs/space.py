@@ -12,6 +12,7 @@ from comine.errors import ProtocolError
 from comine.mining.graphs.lattice import candidates_from, parent_rows
 from comine.mining.graphs.spelling import in_labels, retyped
 from comine.mining.graphs.store import COLUMNS, FAR, TYPE, TYPES_A_KEY, UNUSED, Types
+from comine.mining.witnesses import Witness
 
 _LOOP_LABELS = 2
 _EDGE_LABELS = 3
@@ -116,8 +117,8 @@ class GraphSpace:
         """None: a record can hold two parents without holding their child."""
         return np.empty((0, _DIAMOND_CORNERS), np.int64)
 
-    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
-        return Ragged.from_lists([])
+    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> list[Witness]:
+        return []
 
     def spelled(self, patterns: Ragged) -> Ragged:
         return in_labels(patterns, self.types, self._edges.edge_labels)

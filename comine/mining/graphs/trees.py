@@ -1,4 +1,4 @@
-"""The search of the frequent trees, depth first, each in its canonical form only. Each tree's class is searched too."""
+"""The search of the frequent trees, depth first and in their canonical forms only, and of each one's class."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from comine.mining.graphs.lookup import hash_of
 from comine.mining.graphs.nodes import Node, surveyed
 from comine.mining.graphs.patterns import NEW, Edge, edge_at, packed, with_edge
 from comine.mining.graphs.store import COLUMNS, TYPE, Store, Types, far_label, lower_type, put, types_at
+from comine.mining.watching import Gauge
 
 _TURN = 200_000  # embeddings that `explore` handles before it hands back its work
 _EMBEDDINGS_A_TREE = 100  # what a tree costs besides its embeddings
@@ -39,9 +40,9 @@ def root_of(store: Store, label: int, min_count: int) -> Node:
 
 
 @kernel
-def explore(store: Store, start: Node, first: int, goal: Goal) -> tuple[Explored, list[Branch]]:
+def explore(store: Store, start: Node, first: int, goal: Goal, gauge: Gauge) -> tuple[Explored, list[Branch]]:
     """Search a branch for one turn. Every tree in it is either done, or within one of the branches returned."""
-    harvest = Harvest([start.pattern][:0], [0][:0])  # numba needs an example of what a list will hold
+    harvest = Harvest([start.pattern][:0], [0][:0], gauge)  # numba needs an example of what a list will hold
     stack = [(start, first)]
     spent = visited = 0
     while stack and spent < _TURN and len(harvest.counts) <= goal.limit:

@@ -16,7 +16,7 @@ UNNUMBERED = -1
 
 # The code of a step has minus its parent above its type. So better steps have lower codes.
 _TYPE_BITS = 32
-_TYPE_MASK = 2**_TYPE_BITS - 1
+_TYPE_MASK: int = 2**_TYPE_BITS - 1
 _LOOP_RANK = 2**_TYPE_BITS  # puts a loop after every other arc
 _NO_VERTEX = -1
 _WALK_ARRAYS = 5

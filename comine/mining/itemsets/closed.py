@@ -10,12 +10,13 @@ from comine.base.kernel import inner_leaf, kernel, mix, with_room
 from comine.base.ragged import Array
 from comine.mining.itemsets.found import FIRST_ROOM, NONE, Found, absorb_perfect, is_covered, no_sets, with_set
 from comine.mining.itemsets.fptree import Tree, project, scratch_for, split
+from comine.mining.watching import Gauge
 
 _BUCKETS = 2**20
 
 
 @kernel
-def closed_itemsets(root: Tree, min_count: int, limit: int) -> tuple[Found, int]:
+def closed_itemsets(root: Tree, min_count: int, limit: int, gauge: Gauge) -> tuple[Found, int]:
     """The sets, and how many they are. Stops once past `limit`. Each is chained into the bucket of its weight."""
     scratch = scratch_for(root)
     head = np.empty(len(root.header), np.int32)
@@ -28,8 +29,11 @@ def closed_itemsets(root: Tree, min_count: int, limit: int) -> tuple[Found, int]
     rivals = np.empty(FIRST_ROOM, np.int32)
 
     stack = [(root, 0, 0)]  # a tree, its next item, and the size of its head
-    while stack and count <= limit:
+    while stack and count <= limit and not gauge.stop[0]:
         tree, item, parent_size = stack.pop()
+        gauge.patterns[0] = count
+        if len(stack) == 0:
+            gauge.branches[0] = item
         if item >= len(tree.header):
             continue
         stack.append((tree, item + 1, parent_size))

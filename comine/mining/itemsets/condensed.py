@@ -9,12 +9,13 @@ from comine.errors import PatternLimitError
 from comine.mining.itemsets.closed import closed_itemsets
 from comine.mining.itemsets.fptree import COUNT, Tree
 from comine.mining.itemsets.maximal import maximal_itemsets
+from comine.mining.watching import Gauge
 
 
-def condensed_itemsets(root: Tree, min_count: int, maximal: bool, limit: int) -> tuple[Ragged, Array]:
+def condensed_itemsets(root: Tree, min_count: int, maximal: bool, limit: int, gauge: Gauge) -> tuple[Ragged, Array]:
     """The itemsets, and their supports."""
     search = maximal_itemsets if maximal else closed_itemsets
-    found, count = search(root, min_count, limit)
+    found, count = search(root, min_count, limit, gauge)
     if count > limit:
         raise PatternLimitError
     offsets = found.offsets[: count + 1]

@@ -4,6 +4,8 @@ Families lie end to end in one array. Each is its support, its number of items, 
 the perfect ones as ~item. A family of n + 2 numbers can stand for nearly 2^n itemsets.
 """
 
+import numpy as np
+
 from comine.base.kernel import inner_leaf, leaf, sort_span
 from comine.base.ragged import Array, Ragged
 
@@ -77,7 +79,7 @@ def _expand_family(items: Array, max_size: int, itemsets: Ragged, first_row: int
 @inner_leaf
 def _copy_with(values: Array, start: int, stop: int, item: int, end: int) -> int:
     """Copy a rising row to `end`, with `item` in its place. Returns where the copy ends."""
-    carried = item  # the greatest so far
+    carried = np.int32(item)  # the greatest so far
     for index in range(start, stop):
         value = values[index]
         values[end] = min(carried, value)

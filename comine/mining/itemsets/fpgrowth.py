@@ -13,6 +13,7 @@ from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
 from comine.mining.itemsets.families import FIRST_ITEM, LENGTH, SUPPORT, expand, family_size
 from comine.mining.itemsets.fptree import COUNT, Tree, project, scratch_for, split, tabulate
+from comine.mining.watching import Gauge, Watch
 
 _TABLE_ITEMS = 9  # a projection with no more items than this is counted in a table of all their subsets
 _TASKS_A_THREAD = 8  # since tasks differ in length
@@ -22,36 +23,37 @@ _SERIAL_NODES = 500
 _SERIAL_VALUES = 300_000
 
 
-class _Found(NamedTuple):
-    families: Array
+class Families(NamedTuple):
+    packed: Array
     itemsets: int  # that they stand for
     values: int  # in those itemsets
 
 
-def all_itemsets(root: Tree, min_count: int, max_size: int, limit: int) -> tuple[Ragged, Array]:
-    """The itemsets, and their supports."""
+def find_families(root: Tree, min_count: int, max_size: int, limit: int, watch: Watch) -> list[Families]:
+    """Those of all the frequent itemsets, in parts."""
     is_small = root.header["nodes"].sum() < _SERIAL_NODES
     tasks = 1 if is_small else _TASKS_A_THREAD * THREADS
     found_so_far: list[int] = []
 
-    def search(task: int) -> _Found:
-        found = _search(root, task, tasks, min_count, max_size, limit - sum(found_so_far))
+    def search(task: int) -> Families:
+        found = _search(root, task, tasks, min_count, max_size, limit - sum(found_so_far), watch.gauge())
         found_so_far.append(found.itemsets)
         if sum(found_so_far) > limit:
             raise PatternLimitError
         return found
 
-    return _expanded(in_parallel(search, range(tasks)), max_size)
+    return in_parallel(search, range(tasks))
 
 
-def _expanded(parts: list[_Found], max_size: int) -> tuple[Ragged, Array]:
+def expanded(parts: list[Families], max_size: int) -> tuple[Ragged, Array]:
+    """The itemsets, and their supports."""
     first_rows = np.cumsum([0, *(part.itemsets for part in parts)])
     first_values = np.cumsum([0, *(part.values for part in parts)])
     itemsets = Ragged(np.empty(first_values[-1], np.int32), np.zeros(first_rows[-1] + 1, np.int64))
     counts = np.empty(itemsets.height, np.int64)
 
     def expand_part(index: int) -> None:
-        expand(parts[index].families, max_size, itemsets, counts, first_rows[index], first_values[index])
+        expand(parts[index].packed, max_size, itemsets, counts, first_rows[index], first_values[index])
 
     if len(itemsets.values) < _SERIAL_VALUES:
         for index in range(len(parts)):
@@ -62,7 +64,7 @@ def _expanded(parts: list[_Found], max_size: int) -> tuple[Ragged, Array]:
 
 
 @kernel
-def _search(root: Tree, first: int, stride: int, min_count: int, max_size: int, limit: int) -> _Found:
+def _search(root: Tree, first: int, stride: int, min_count: int, max_size: int, limit: int, gauge: Gauge) -> Families:
     """Search depth first under every `stride`th item of the root. Stops once past `limit`.
 
     The first `size` of `head` are the branch's prefix, which has an item for each tree on the stack, and its perfect
@@ -74,11 +76,15 @@ def _search(root: Tree, first: int, stride: int, min_count: int, max_size: int, 
     families = np.empty(_FIRST_ROOM, np.int32)
     used = itemsets = values = 0
     stack = [(root, first, 0)]  # a tree, its next item, and the size of its head
-    while stack and itemsets <= limit:
+    while stack and itemsets <= limit and not gauge.stop[0]:
         tree, item, size = stack.pop()
+        is_root = len(stack) == 0
+        if is_root:
+            gauge.branches[0] = (item - first) // stride
+            gauge.patterns[0] = itemsets
         if item >= len(tree.header):
             continue
-        step = 1 if stack else stride
+        step = stride if is_root else 1
         stack.append((tree, item + step, size))
         depth = len(stack)
         size, kept = split(tree, item, min_count, scratch, head, size)
@@ -106,8 +112,9 @@ def _search(root: Tree, first: int, stride: int, min_count: int, max_size: int, 
                 values += member_values
 
         if kept > _TABLE_ITEMS and depth < max_size:
+            gauge.patterns[0] = itemsets  # only now and then, since the threads' gauges lie close together
             stack.append((project(tree, item, kept, scratch), 0, size))
-    return _Found(families[:used], itemsets, values)
+    return Families(families[:used], itemsets, values)
 
 
 @inner_leaf

@@ -68,14 +68,14 @@ def find_without(index: Index, values: Array, start: int, stop: int, whole_hash:
 
 @inner_leaf
 def equals_without(subsets: Array, first: int, values: Array, start: int, stop: int, dropped: int) -> bool:
-    """Whether `subsets` goes on from `first` as a span does without `dropped`. Rows differ soonest at their ends."""
+    """Whether `subsets` goes on from `first` as a span does without `dropped`.
+
+    Rows differ soonest at their ends. From `dropped` on, the span's values lie one place further.
+    """
     position = stop - 2
-    while position >= start:
-        source = position + 1 if position >= dropped else position
-        if subsets[first + position - start] != values[source]:
-            return False
+    while position >= start and subsets[first + position - start] == values[position + (position >= dropped)]:
         position -= 1
-    return True
+    return position < start
 
 
 @kernel

@@ -14,6 +14,7 @@ from comine.base.kernel import inner, inner_leaf, kernel, with_room
 from comine.base.ragged import Array
 from comine.mining.itemsets.found import FIRST_ROOM, NONE, Found, absorb_perfect, is_covered, no_sets, with_set
 from comine.mining.itemsets.fptree import Tree, project, scratch_for, split
+from comine.mining.watching import Gauge
 
 
 class _Span(NamedTuple):
@@ -33,7 +34,7 @@ class _Chains(NamedTuple):
 
 
 @kernel
-def maximal_itemsets(root: Tree, min_count: int, limit: int) -> tuple[Found, int]:
+def maximal_itemsets(root: Tree, min_count: int, limit: int, gauge: Gauge) -> tuple[Found, int]:
     """The sets, and how many they are. Stops once past `limit`. `rivals` stacks the lists of the open branches."""
     items = len(root.header)
     scratch = scratch_for(root)
@@ -46,11 +47,14 @@ def maximal_itemsets(root: Tree, min_count: int, limit: int) -> tuple[Found, int
     rivals = np.empty(FIRST_ROOM, np.int32)
 
     stack = [(root, 0, 0, _Span(0, 0, 0))]  # a tree, its next item, the size of its head, and its rivals
-    while stack and count <= limit:
+    while stack and count <= limit and not gauge.stop[0]:
         tree, item, parent_size, parent = stack.pop()
+        is_root = len(stack) == 0
+        gauge.patterns[0] = count
+        if is_root:
+            gauge.branches[0] = item
         if item >= len(tree.header):
             continue
-        is_root = len(stack) == 0
         stack.append((tree, item + 1, parent_size, parent))
         size, kept = split(tree, item, min_count, scratch, head, parent_size)
         absorb_perfect(head, parent_size, size)

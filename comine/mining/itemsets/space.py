@@ -1,14 +1,15 @@
 """The public lattice of itemsets. A row lists items in rising order, and candidates come in dictionary order."""
 
 from collections.abc import Iterator, Sequence
-from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
 from comine.base.ragged import Array, Ragged, ranges
 from comine.mining.itemsets import apriori
+from comine.mining.itemsets.excess import fewest_to_pass
 from comine.mining.itemsets.lookup import index_of, parent_rows
+from comine.mining.witnesses import Witness
 
 _MOST_WITNESSES = 64
 _SEPARATOR = b"\xff"  # no UTF-8 text holds that byte
@@ -63,18 +64,18 @@ class ItemsetSpace(NamedTuple):
         without_both = parents.values[parents.offsets[without_j] + place_of_i]
         return np.stack([without_both, without_j, wholes, without_i], axis=1)
 
-    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> Ragged:
-        """A prefix with all its siblings' last items, if that itemset has more subsets than `limit`."""
+    def witnesses(self, level: Ragged, max_size: int | None, limit: int) -> list[Witness]:
+        """A prefix and its group of siblings, if together their items have more subsets than `limit`."""
         rows, starts = apriori.sibling_groups(level)
         prefix_size = rows.shape[1] - 1
         if not prefix_size:
-            return Ragged.from_lists([])
+            return []
         sizes = prefix_size + np.diff(starts)
-        longest = min(max_size or limit, limit.bit_length() + 1)  # longer subsets are never needed to pass the limit
         witnesses = []
         for group in np.flatnonzero(sizes > np.log2(limit))[:_MOST_WITNESSES]:
-            subsets = sum(comb(sizes[group], size) for size in range(1, longest + 1))
-            if subsets > limit:
-                siblings = rows[starts[group] : starts[group + 1]]
-                witnesses.append([*siblings[0, :-1], *siblings[:, -1]])
-        return Ragged.from_lists(witnesses)
+            siblings = rows[starts[group] : starts[group + 1]]
+            picks = fewest_to_pass(prefix_size, len(siblings), max_size, limit)
+            if picks is not None:
+                prefix = siblings[0, :-1].tolist()
+                witnesses.append(Witness(prefix, siblings.tolist(), picks, whole=prefix + siblings[:, -1].tolist()))
+        return witnesses

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,10 +15,12 @@ from comine.base.text import clean, fold
 from comine.mining.interfaces import Counter, Frequent, Space
 from comine.mining.itemsets.condensed import condensed_itemsets
 from comine.mining.itemsets.counting import TreeCounter
-from comine.mining.itemsets.fpgrowth import all_itemsets
+from comine.mining.itemsets.excess import proves_too_many
+from comine.mining.itemsets.fpgrowth import expanded, find_families
 from comine.mining.itemsets.fptree import build
 from comine.mining.itemsets.space import ItemsetSpace
 from comine.mining.persons import knowing_persons, persons_by_records, within_quota
+from comine.mining.watching import Watch
 from comine.study.kinds import Kind
 from comine.study.options import Keep, Options
 from comine.study.schema import Schema
@@ -33,6 +36,8 @@ class Transactions:
     columns: Sequence[str] = ()
     people: Array | None = None
     unstated: Sequence[str] = ()
+    classes: Array | None = None  # for each record, a place in `class_names`
+    class_names: Sequence[str] = ()
 
     @classmethod
     def empty(cls, columns: Sequence[str]) -> Self:
@@ -101,10 +106,21 @@ class Baskets:
         names = np.full(len(self._labels), -1, np.int32)
         names[rising] = np.arange(len(rising))
         space = ItemsetSpace([self._labels[item] for item in rising.tolist()])
+        longest = max_size or len(rising)
+        watch = Watch(len(rising), report)
+
+        def is_hopeless() -> bool:
+            """Any number of frequent itemsets can lie within a single maximal one."""
+            return keep != "maximal" and proves_too_many(self._rows, names, min_count, longest, keep == "closed", limit)
+
         root = build(self._rows, names, len(rising))
         if keep == "all":
-            return Frequent(space, *all_itemsets(root, min_count, max_size or len(rising), limit))
-        return Frequent(space, *condensed_itemsets(root, min_count, keep == "maximal", limit))
+            families = watch.run(partial(find_families, root, min_count, longest, limit, watch), is_hopeless)
+            itemsets, counts = expanded(families, longest)
+        else:
+            search = partial(condensed_itemsets, root, min_count, keep == "maximal", limit, watch.gauge())
+            itemsets, counts = watch.run(search, is_hopeless)
+        return Frequent(space, itemsets, counts)
 
 
 @kernel
