@@ -26,7 +26,7 @@ Answer = TypeVar("Answer")
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 
-_ODD_MULTIPLIER = 0x2545F4914F6CDD1D  # that of the xorshift64* generator
+_ODD_MULTIPLIER = np.uint64(0x2545F4914F6CDD1D)  # that of the xorshift64* generator
 _LOW_31_BITS = 2**31 - 1
 _LEAF = {"_nrt": False, "forceinline": True}
 
@@ -121,7 +121,8 @@ def _on_threads(work: Callable[[Task], Answer], tasks: list[Task]) -> list[Answe
 def mix(value: int) -> int:
     """Scatter an integer over 31 bits, for hash tables. Not cryptographic."""
     folded = value ^ (value >> 29)
-    high_half = (folded * _ODD_MULTIPLIER) >> 32
+    product = np.uint64(folded) * _ODD_MULTIPLIER  # unsigned, since it wraps round
+    high_half = np.int64(product) >> 32
     return int(high_half & _LOW_31_BITS)
 
 

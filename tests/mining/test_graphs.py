@@ -43,6 +43,12 @@ def test_two_sites_equal_brute_force(a, b, question, directed):
     assert classes.answer_of(found) == classes.answer(a + b, **question)
 
 
+def test_a_graph_that_is_reached_twice_is_reported_once_whatever_its_hash():
+    """The hash of the whole graph wraps round to a negative number."""
+    found = comine.mine(records([(["B", "A", "A"], [(0, 0, "x"), (0, 1, "x"), (0, 2, "x"), (2, 2, "x")])]), min_count=1)
+    assert len(found.patterns) == 10
+
+
 def test_two_sites_with_private_labels():
     a = [(["in", "out", 'é"x'], [(0, 1, "go"), (1, 2, ""), (2, 2, "stay")])] * 2
     b = [(["out", "in", "rare"], [(1, 0, "go"), (0, 2, "go")])]

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from comine.base.kernel import inner, inner_leaf, mix
 from comine.base.ragged import Array
 from comine.mining.graphs.patterns import edge_code
@@ -9,7 +11,7 @@ from comine.mining.graphs.store import COLUMNS, FAR, NEAR, TYPE
 
 ABSENT = -1
 
-_MULTIPLIER = 0x1000193  # that of the FNV hash
+_MULTIPLIER = np.uint64(0x1000193)  # that of the FNV hash
 
 
 class FormTable(NamedTuple):
@@ -70,7 +72,9 @@ def same_rows(left: Array, right: Array) -> bool:
 
 @inner_leaf
 def hash_of(form: Array) -> int:
-    total = 0
+    """The sum wraps round, so it is unsigned: the compiler takes it that signed numbers never do."""
+    total = np.uint64(0)
     for row in range(len(form)):
-        total = total * _MULTIPLIER + mix(edge_code(form[row, NEAR], form[row, FAR], form[row, TYPE]))
-    return total
+        code = edge_code(form[row, NEAR], form[row, FAR], form[row, TYPE])
+        total = total * _MULTIPLIER + np.uint64(mix(code))
+    return int(np.int64(total))
