@@ -101,6 +101,7 @@ def _work_through(cases: "SimpleQueue[tuple[int, Case]]", folder: Path) -> list[
                 outcomes.append(Outcome(case, case.run(trial), time.perf_counter() - started))
                 live.check_works()
                 _check_audit_logs(live, hashes)
+                print(*case[:3], f"{cases.qsize()} left", sep=" | ", flush=True)
             except Exception as error:
                 error.add_note(f"in {case[:3]}, study {trial.id}, striking {trial.victim} and holding {trial.held}")
                 for name in NAMES:

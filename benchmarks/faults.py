@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from random import Random
 from threading import Thread
@@ -21,6 +21,7 @@ import psutil
 from benchmarks.harness import COMINE, ROOT
 from comine.errors import ComineError, SiteError, StudyError
 from comine.v1.study_pb2 import Failure
+from coordinator.remote import RemoteSite
 from party import summaries
 from party.store import audit, studies
 from party.store.site import Site
@@ -58,12 +59,10 @@ class Trial:
         self.held, self.other = random.sample(NAMES, 2)
         self.id = ""
         self.seen_running: set[str] = set()
-
-    def site(self, name: str) -> Site:
-        return Site(self.live.folder / name)
+        self.sites = {name: Site(live.folder / name) for name in NAMES}
 
     def entry(self, name: str) -> studies.Entry:
-        return studies.find(self.site(name), self.id)
+        return studies.find(self.sites[name], self.id)
 
     @contextmanager
     def brought_to_phase(self) -> Iterator[None]:
@@ -77,7 +76,7 @@ class Trial:
         with ExitStack() as worker_held, ExitStack() as first_lock, ExitStack() as second_lock:
             worker_held.enter_context(live.frozen_workers(self.held))
             self.id = live.client.submit(SITES, **MODES[self.mode])
-            eventually(lambda: all(row["detail"] for row in live.client.status(self.id)))
+            self._await_loading()
             if self.phase == "loading":
                 yield
                 return
@@ -97,6 +96,11 @@ class Trial:
                 eventually(lambda: self.entry(self.held).stored)
             yield
 
+    def _await_loading(self) -> None:
+        keyring = self.live.client.keyring
+        with closing(RemoteSite(keyring, keyring.named(self.held), None)) as remote:
+            next(status for status in remote.watch(self.id) if status.progress)
+
     def _await_running(self, name: str) -> None:
         eventually(lambda: self.entry(name).state not in studies.PENDING)
         self.seen_running.add(name)
@@ -105,13 +109,14 @@ class Trial:
         """Until either site has ended the study, for so long at most."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            if any(row["state"] in ("done", "failed") for row in self.live.client.status(self.id)):
+            if any(self.entry(name).state not in studies.LIVE for name in NAMES):
                 return
             time.sleep(0.05)
 
     def check(self) -> bool:
         """Whether the study has a result. Raises unless both sites agree, the result is right and its cost is paid."""
-        states = self.live.ended(self.id)
+        eventually(lambda: all(self.entry(name).state not in studies.LIVE for name in NAMES))
+        states = self.live.states(self.id)
         if states[0] != states[1]:
             raise WrongError(f"the sites ended differently: {states}")
         done = states[0] == "done"
@@ -135,7 +140,7 @@ class Trial:
 
     def check_own_result(self, name: str) -> None:
         own_counts = oracles.itemset_counts(baskets_of(name))
-        patterns = summaries.own_result(self.site(name), self.id).patterns
+        patterns = summaries.own_result(self.sites[name], self.id).patterns
         _require(patterns and all(each.count == own_counts[each.items] for each in patterns), "wrong own counts")
         if self.mode == "verify":
             _require(
@@ -150,7 +155,7 @@ class Trial:
         raise WrongError("a study that failed has a result")
 
     def _check_charge(self, name: str, *, must_have_started: bool) -> None:
-        site = self.site(name)
+        site = self.sites[name]
         ((charges,),) = site.database.query("SELECT count(*) FROM ledger WHERE id = ?", self.id)
         events = [entry["event"] for entry in self.live.audited(name, self.id)]
         _require("study started" in events or not must_have_started, "a start was lost")
@@ -217,7 +222,7 @@ def _cancel(trial: Trial) -> None:
 
 
 def _reject(trial: Trial) -> None:
-    studies.cancel(trial.site(trial.victim), trial.entry(trial.victim).key, Failure.FAILURE_REJECTED, audit.operator())
+    studies.cancel(trial.sites[trial.victim], trial.entry(trial.victim).key, Failure.FAILURE_REJECTED, audit.operator())
 
 
 def _limit_files(trial: Trial, size: int) -> None:
@@ -268,7 +273,7 @@ def run_with_damaged_snapshot(trial: Trial) -> bool:
         done = trial.check()
     _require(trial.entry(trial.victim).failure == Failure.FAILURE_DAMAGED, "a damaged snapshot was not named")
     for name in NAMES:
-        charges = trial.site(name).database.query("SELECT 1 FROM ledger WHERE id = ?", trial.id)
+        charges = trial.sites[name].database.query("SELECT 1 FROM ledger WHERE id = ?", trial.id)
         _require(not charges, "a site paid for a study that could not begin")
     return done
 
@@ -279,7 +284,7 @@ def run_with_damaged_result(trial: Trial) -> bool:
     _require(trial.check(), "a study failed for no reason")
     part, path = trial.random.choice(sorted(trial.live.result_files(trial.victim, trial.id).items()))
     with _damaged(path, trial.random):
-        _require_refusal(lambda: summaries.own_result(trial.site(trial.victim), trial.id), StudyError)
+        _require_refusal(lambda: summaries.own_result(trial.sites[trial.victim], trial.id), StudyError)
         if part == ".shared":
             _require_refusal(lambda: trial.live.client.fetch(trial.id), SiteError)
     trial.check_result()

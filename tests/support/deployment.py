@@ -69,13 +69,19 @@ class Deployment:
 
     def processes(self, site):
         daemon = psutil.Process(self.daemons[site].pid)
-        return [daemon, *(child for child in daemon.children() if "spawn_main" in " ".join(child.cmdline()))]
+        workers = []
+        for child in daemon.children():
+            with suppress(psutil.NoSuchProcess):  # one that has just been killed
+                if "spawn_main" in " ".join(child.cmdline()):
+                    workers.append(child)
+        return [daemon, *workers]
 
     @contextmanager
     def frozen_workers(self, site):
         workers = self.processes(site)[1:]
         for worker in workers:
-            worker.suspend()
+            with suppress(psutil.NoSuchProcess):
+                worker.suspend()
         try:
             yield workers
         finally:
