@@ -26,7 +26,7 @@ from deployment import QUESTION, SITES, Deployment
 
 # 300 in all. BENCH_FAULTS=N runs a sample of N.
 _TIMES = {
-    "kill -9 of a daemon": 75,
+    "kill -9 of a daemon": 60,
     "SIGTERM to a daemon": 30,
     "kill -9 of a worker": 45,
     "cancel": 30,
@@ -36,7 +36,7 @@ _TIMES = {
     "site silent for 41 s": 3,
     "kill -9 of the analyst": 6,
     "damaged snapshot": 12,
-    "damaged result": 30,
+    "damaged result": 45,
 }
 _DAMAGE = {
     "damaged snapshot": ("loading", striking.run_with_damaged_snapshot),

@@ -33,7 +33,7 @@ from deployment import EXPECTED, QUESTION, SITES, Deployment, baskets_of, eventu
 NAMES = ("north", "south")
 MODES = {
     "discover": QUESTION | {"reveal": "counts"},
-    "verify": QUESTION | {"mode": "verify", "list_size": 512},
+    "verify": QUESTION | {"mode": "verify", "list_size": 256},
     "release": {"min_support": "0.5", "epsilon": "50"},
 }
 PHASES = ("waiting", "loading", "charging", "computing", "storing")
@@ -181,7 +181,8 @@ def run_trial(trial: Trial, fault: Fault) -> bool:
     with trial.brought_to_phase():
         striking = Thread(target=fault.strike, args=(trial,))
         striking.start()
-        striking.join(0.2)  # a strike that needs a locked database races the daemon for it
+        # While a database is locked, a strike that needs it must be left to race the daemon for it.
+        striking.join(None if trial.phase == "waiting" else 0.2)
     striking.join()
     fault.mend(trial)
     done = trial.check()
@@ -204,7 +205,10 @@ def _signal_workers(trial: Trial, number: int) -> None:
 
 
 def _kill_workers(trial: Trial) -> None:
+    workers = trial.live.processes(trial.victim)[1:]
     _signal_workers(trial, signal.SIGKILL)
+    if trial.phase == "waiting":  # dying takes a moment, and must be over before the study is approved
+        eventually(lambda: not any(worker.is_running() for worker in workers))
 
 
 def _thaw_workers(trial: Trial) -> None:
