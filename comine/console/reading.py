@@ -14,6 +14,7 @@ input_options = option_group(
     click.option("--time-column", multiple=True, metavar="NAME", help="The events' times. Twice for date and time."),
     click.option("--smiles-column", metavar="NAME", help="The column of molecules."),
     click.option("--person-column", metavar="NAME", help="Whom a record is about. A release then protects persons."),
+    click.option("--class-column", metavar="NAME", help="Each record's class, such as its outcome."),
     click.option("--columns", metavar="A,B,C", help="The columns whose cells are items."),
     click.option("--names", metavar="A,B,C", help="The names of the columns, for a table with no header."),
     click.option("--missing", multiple=True, metavar="TEXT", help="A value that means an empty cell. May repeat."),

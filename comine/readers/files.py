@@ -50,6 +50,7 @@ _FROM_TABLE: dict[str | None, Callable[[Table], Any]] = {
     "events": events.from_events,
     "molecules": molecules.from_smiles_column,
 }
+_WITH_CLASSES = ("graphml", "jsonl", "sdf")
 _PREVIEW_ROWS = 3
 
 
@@ -68,7 +69,7 @@ def read_bare(source: Source) -> Any:
         return bare_rows(source, _TABULAR[file_type](source))
     if file_type not in _PLAIN and not source.path.is_dir():
         raise _unknown_type(source)
-    check_needs_no_columns(source)
+    check_needs_no_columns(source, has_classes=file_type in _WITH_CLASSES or source.path.is_dir())
     return read_tu(source) if source.path.is_dir() else _PLAIN[file_type](source)
 
 
@@ -79,9 +80,14 @@ def bare_rows(source: Source, tabular: Tabular) -> Any:
     return tabular.baskets()
 
 
-def check_needs_no_columns(source: Source) -> None:
+def check_needs_no_columns(source: Source, *, has_classes: bool = False) -> None:
+    """With `has_classes`, records have attributes of their own, of which one can be the --class-column."""
     options, recipe = source.options, recipe_of(source.options)
-    if options.layout not in (None, "baskets") or options.named_columns or (recipe and recipe.needs_table):
+    if has_classes and options.named_columns == [options.class_column]:
+        needs_columns = False
+    else:
+        needs_columns = bool(options.named_columns or (recipe and recipe.needs_table))
+    if needs_columns or options.layout not in (None, "baskets"):
         raise _no_columns(source)
 
 

@@ -33,6 +33,8 @@ def finish(source: Source, records: Any) -> Records:
     if recipe := recipe_of(source.options):
         records = replace(records, labels=recipe.relabelled(records.labels))
     _check_labels(source, records)
+    if records.classes is not None:
+        _check_classes(source, list(records.class_names))
     if not source.is_part:
         for doubt in kinds.doubts(records):
             source.remark(doubt)
@@ -57,10 +59,22 @@ def _check_labels(source: Source, records: Any) -> None:
     has_numbers = source.options.numbers != "as-written" and _SUSPECT_NUMBER.search(text)
     if has_lists or has_numbers:
         for values in kinds.label_groups(records):
-            if listed := next((value for value in values if LIST_MARK in value), None):
-                raise source.error(f"a label must be one value, and not the list {excerpt(listed).split(LIST_MARK)}")
+            _check_no_lists(source, values)
             if has_numbers:
                 _check_numbers(source, values)
+
+
+def _check_classes(source: Source, names: list[str]) -> None:
+    if not any(names) and not source.is_part:
+        raise source.error(f"no record has a value in the --class-column {source.options.class_column!r}")
+    _check_no_lists(source, names)
+    if source.options.numbers != "as-written":
+        _check_numbers(source, names)
+
+
+def _check_no_lists(source: Source, values: list[str]) -> None:
+    if listed := next((value for value in values if LIST_MARK in value), None):
+        raise source.error(f"a label must be one value, and not the list {excerpt(listed).split(LIST_MARK)}")
 
 
 def _check_numbers(source: Source, values: list[str]) -> None:

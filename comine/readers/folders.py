@@ -85,4 +85,8 @@ def joined_records(source: Source, parts: Sequence[Any]) -> Any:
         ids = source.places(np.concatenate([part.ids + (place << FILE_SHIFT) for place, part in filled]))
     else:
         ids = [name for part in records for name in part.ids]
-    return replace(kinds.stacked(records[0], records, numbers), labels=list(labels), ids=ids)
+    joined = replace(kinds.stacked(records[0], records, numbers), labels=list(labels), ids=ids)
+    if joined.classes is None:
+        return joined
+    class_names, classes = Column.joined(Column(part.class_names, part.classes) for part in records)
+    return replace(joined, classes=classes, class_names=class_names)

@@ -47,10 +47,11 @@ def _records(source: Source, data: Any) -> Any:
         )
     if source.options.layout == "onehot" or (isinstance(data, np.ndarray) and _is_onehot(source, data)):
         return _from_matrix(source, _as_numbers(source, data))
-    files.check_needs_no_columns(source)
     rest = iter(data)
     first = list(islice(rest, 1))
-    if first and is_graph(first[0]):
+    are_graphs = any(map(is_graph, first))
+    files.check_needs_no_columns(source, has_classes=are_graphs)
+    if are_graphs:
         return from_networkx(source, chain(first, rest))
     baskets = from_rows(source, _baskets(source, chain(first, rest)), typed=True)
     if source.options.layout is None and looks_onehot(baskets) and len(set(baskets.rows.lengths.tolist())) == 1:
@@ -108,7 +109,9 @@ def _from_matrix(source: Source, matrix: Any) -> Transactions:
 def _from_frame(source: Source, frame: Any) -> Any:
     """A frame of booleans is one-hot. Any other needs a layout."""
     if source.options.layout is None and frames.is_boolean(frame):
-        return frames.from_boolean_frame(_without_columns(source), frame)
+        if not source.options.named_columns:
+            return frames.from_boolean_frame(_without_columns(source), frame)
+        source.options = replace(source.options, layout="onehot")
     tabular = frames.open_frame(source, frame)
     if files.has_columns(source):
         return files.records_of(files.with_recipe(files.wanted_columns(source, tabular)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
 
+from comine.base.text import fold
 from comine.errors import InputError
 
 LAYOUTS = {
@@ -55,19 +56,21 @@ _WITH_COMMAS = ("columns", "names")
 
 
 class _Use(NamedTuple):
-    """The layouts that need an option, and the others that can have it. An XES log has no layout, which is None."""
+    """The layouts that need an option, and the others that can have it. A file that is no table has None."""
 
     needed: tuple[str, ...]
     allowed: tuple[str | None, ...]
 
 
+_WITH_COLUMNS = tuple(layout for layout in LAYOUTS if layout != "baskets")
 _USES = {
     "id_column": _Use(("long", "events"), (None, "wide", "table", "onehot", "molecules")),
     "item_column": _Use(("long", "events"), (None, "wide")),
     "time_column": _Use((), ("events",)),
     "smiles_column": _Use(("molecules",), ()),
     "columns": _Use((), ("wide", "table", "onehot")),
-    "person_column": _Use((), (None, "wide", "long", "table", "onehot", "edges", "events", "molecules")),
+    "person_column": _Use((), (None, *_WITH_COLUMNS)),
+    "class_column": _Use((), (None, *_WITH_COLUMNS)),
     "item_separator": _Use((), (None, "baskets", "wide", "long", "table")),
     "label_by_file": _Use((), ("long",)),
 }
@@ -109,6 +112,7 @@ class ReadOptions:
     numbers: str | None = None
     ids: str | None = None
     label_by_file: bool = False
+    class_column: str | None = None
 
     def __post_init__(self) -> None:
         for field in (*_REPEATED, *_WITH_COMMAS):
@@ -161,11 +165,13 @@ class ReadOptions:
                 raise InputError(f"the {self.layout} layout needs {_flag(field)}")
             if given and self.layout not in layouts:
                 raise InputError(f"{_flag(field)} is for --layout {' or '.join(filter(None, layouts))}")
+        if self.class_column and fold(self.class_column) in map(fold, (*self.columns, *self.item_column)):
+            raise InputError(f"{self.class_column!r} is the --class-column, so it cannot also give items")
 
     @property
     def named_columns(self) -> list[str]:
         """The columns that a header must have."""
-        single = filter(None, [self.smiles_column, self.person_column])
+        single = filter(None, [self.smiles_column, self.person_column, self.class_column])
         return [*self.id_column, *self.item_column, *self.time_column, *single, *self.columns]
 
     @property

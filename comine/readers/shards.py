@@ -127,9 +127,10 @@ def _deal_by_record(table: Table, hands: int) -> list[Table]:
 
 def _deal_by_person(table: Table, hands: int) -> list[Table]:
     options = table.source.options
+    name = options.person_column or ""
     if options.record_key and len(table):
-        ids.people_of(table, ids.number_rows(table).owners)  # a record must have one person, or this would split it
-    return _deal(table, [options.person_column or ""], hands)
+        ids.per_record(table, name, ids.number_rows(table).owners)  # it must have one person, or this would split it
+    return _deal(table, [name], hands)
 
 
 def _deal(table: Table, key: Sequence[str], hands: int) -> list[Table]:

@@ -1,18 +1,22 @@
 """Collecting graphs from the readers that parse one at a time."""
 
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from comine.base.labels import numbering
 from comine.base.ragged import Ragged
+from comine.base.text import fold
 from comine.errors import InputError
 from comine.mining.graphs.collection import Graphs
-from comine.readers.cells.text import as_text
+from comine.readers.cells.text import as_text, excerpt
+from comine.readers.formats.classes import class_attribute, with_classes
 from comine.readers.source import Source
+from comine.readers.table import Column
 
 Attributes = Mapping[Any, Any]
 
@@ -32,6 +36,9 @@ class GraphBuilder:
         self._vertex_attributes: set[Any] = set()
         self._edge_attributes: set[Any] = set()
         self._failures: list[tuple[str, int]] = []
+        self._graph_attributes: set[str] = set()
+        self._classes: list[str] = []
+        self._class_lines: list[int] = []
 
     @contextmanager
     def record(self, line: int) -> Iterator[None]:
@@ -80,12 +87,33 @@ class GraphBuilder:
         self._vertex_attributes.update(*(data for _, data in vertices))
         self._edge_attributes.update(*(data for _, _, data in edges))
 
+    def classify(self, line: int, attributes: Iterable[tuple[Any, Any]]) -> None:
+        """Take the class of the graph that was added last from its own attributes, if a class is asked for."""
+        if self._class_attribute is None:
+            return
+        values = {fold(str(name)): value for name, value in attributes}
+        self._graph_attributes.update(values)
+        self._classes.append(_label(values.get(fold(self._class_attribute))))
+        self._class_lines.append(line)
+
+    @cached_property
+    def _class_attribute(self) -> str | None:
+        return class_attribute(self._source)
+
     def graphs(self) -> Graphs:
         self._report_failures()
         self._check_attributes()
         orders, sizes = np.array(self._sizes, np.int64).reshape(-1, 2).T
         vertices, edges = Ragged.from_lengths(self._vertices, orders), Ragged.from_lengths(self._edges, sizes)
-        return Graphs(list(self._labels), vertices, edges, self._ids, directed=min(self._directions, default=None))
+        graphs = Graphs(list(self._labels), vertices, edges, self._ids, directed=min(self._directions, default=None))
+        return self._classified(graphs) if self._classes else graphs
+
+    def _classified(self, graphs: Graphs) -> Graphs:
+        name = self._class_attribute or ""
+        if fold(name) not in self._graph_attributes and not self._source.is_part:
+            choices = excerpt(", ".join(sorted(self._graph_attributes)), 300) or "none"
+            raise self._source.error(f"no record has the --class-column {name!r}; their attributes are: {choices}")
+        return with_classes(self._source, graphs, Column.of(self._classes), np.array(self._class_lines))
 
     def _check_attributes(self) -> None:
         """The labels are likely to be under another name, if no vertex or edge has the one that is looked for."""

@@ -21,7 +21,7 @@ class _Keys:
         self._names: dict[str, str] = {}
         self._fractional: set[str] = set()
         self._drawings: set[str] = set()
-        self._defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
+        self._defaults: dict[str, dict[str, str]] = {"graph": {}, "node": {}, "edge": {}}
 
     def declare(self, element: Element) -> None:
         attributes = element.attributes
@@ -37,7 +37,7 @@ class _Keys:
                     defaults[self._names[key]] = self._value(key, default)
 
     def data(self, element: Element) -> dict[str, str]:
-        """The attributes of a vertex or an edge. What yEd draws on it is its `label`, unless it has another."""
+        """The attributes of a graph, a vertex or an edge. What yEd draws on it is its `label`, unless it has another."""
         given: dict[str, str] = {}
         for each in element.all("data"):
             key = each.attributes.get("key", "")
@@ -85,6 +85,7 @@ def _add_graph(builder: GraphBuilder, keys: _Keys, graph: Element, name: str) ->
         [(node.attributes.get("id"), keys.data(node)) for node in nodes],
         [(edge.attributes.get("source"), edge.attributes.get("target"), keys.data(edge)) for edge in edges],
     )
+    builder.classify(graph.line, keys.data(graph).items())
 
 
 def _members(graph: Element) -> Iterator[Element]:

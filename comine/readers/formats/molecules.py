@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, dropwhile, takewhile
 from typing import Any
 
 from comine.base.elements import ELEMENTS
@@ -21,6 +21,7 @@ from comine.readers.table import Table
 _BONDS = {1.0: "-", 2.0: "=", 3.0: "#", 1.5: ":"}  # by order; a dative bond has order 1
 _LOG_PREFIX = re.compile(r"^\[[\d:]+\] (SMILES Parse Error: )?")
 _LOG_SUFFIX = re.compile(r"( for input| while parsing):.*")
+_PROPERTY = re.compile(r">[^<]*<(.*)>")
 _MOLFILE_HEADER = 3  # lines, perhaps blank, before the counts
 _END_OF_MOLECULE, _END_OF_RECORD = "M  END", "$$$$"
 
@@ -97,6 +98,7 @@ def read_sdf(source: Source) -> Graphs:
             with builder.record(line):
                 molfile = _without_margin(block)
                 builder.add(molfile[0].strip() or str(line), *_from_molfile(chem, molfile))
+                builder.classify(line, _properties(block))
     return replace(builder.graphs(), molecules=True)
 
 
@@ -112,6 +114,14 @@ def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
         start, block = line + 1, []
 
 
+def _properties(block: list[str]) -> Iterator[tuple[str, str]]:
+    """After the molecule, each property has a line such as `> <NAME>`, and then its value up to a blank line."""
+    lines = dropwhile(lambda text: not text.startswith(_END_OF_MOLECULE), block)
+    for text in lines:
+        if name := _PROPERTY.match(text):
+            yield name[1], "".join(takewhile(str.strip, lines))
+
+
 def _without_margin(block: list[str]) -> list[str]:
     """Put the counts on the fourth line, where editors have added or removed blank lines above."""
     versions = (index for index, text in enumerate(block) if text.rstrip().endswith(("V2000", "V3000")))
@@ -123,7 +133,6 @@ def from_smiles_column(table: Table) -> Graphs:
     name, builder = table.source.options.smiles_column or "", GraphBuilder(table.source, directed=False)
     with _chemistry() as chem:
         table, molecules = table.parse(name, lambda smiles: _from_smiles(chem, smiles))
-    _, record_ids, people = ids.row_by_row(table)
-    for record, code in zip(record_ids, table[name].codes.tolist(), strict=True):
-        builder.add(str(record), *molecules[code] or ([], []))
-    return replace(builder.graphs(), people=people, molecules=True)
+    for code in table[name].codes.tolist():
+        builder.add("", *molecules[code] or ([], []))
+    return replace(builder.graphs(), molecules=True, **ids.row_by_row(table).fields)

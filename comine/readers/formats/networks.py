@@ -25,6 +25,7 @@ def from_networkx(source: Source, graphs: Iterable[Any]) -> Graphs:
         with builder.record(position):
             vertices, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
             builder.add_named(str(graph.name or position), graph.is_directed(), vertices, edges)
+            builder.classify(position, graph.graph.items())
     return builder.graphs()
 
 
@@ -34,7 +35,7 @@ def read_node_link(source: Source) -> Graphs:
     for line, text in enumerate(source.lines(), 1):
         if not text.isspace():
             with builder.record(line):
-                _add_node_link(builder, _parse(text), str(line))
+                _add_node_link(builder, _parse(text), line)
     return builder.graphs()
 
 
@@ -49,7 +50,7 @@ def _parse(text: str) -> Any:
     return graph
 
 
-def _add_node_link(builder: GraphBuilder, graph: Any, default_name: str) -> None:
+def _add_node_link(builder: GraphBuilder, graph: Any, line: int) -> None:
     try:
         vertices = [(str(node["id"]), dict(node)) for node in graph["nodes"]]
         links = graph["links" if "links" in graph else "edges"]
@@ -57,5 +58,6 @@ def _add_node_link(builder: GraphBuilder, graph: Any, default_name: str) -> None
         about = dict(graph.get("graph") or {})
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(_SHAPE) from error
-    name = as_text(about.get("name") or about.get("id")) or default_name
+    name = as_text(about.get("name") or about.get("id")) or str(line)
     builder.add_named(name, graph.get("directed") is True, vertices, edges)
+    builder.classify(line, about.items())

@@ -11,6 +11,7 @@ import numpy as np
 
 from comine.base.ragged import Array, Ragged
 from comine.mining.graphs.collection import Graphs
+from comine.readers.formats.classes import class_attribute, with_classes
 from comine.readers.formats.words import read_words
 from comine.readers.layouts.edges import edge_rows
 from comine.readers.source import Source
@@ -42,12 +43,23 @@ def read_tu(source: Source) -> Graphs:
     members = Ragged.grouped(owners, np.arange(len(owners)), len(graphs.values))
     places = np.argsort(members.values) - members.offsets[owners]  # of each vertex within its graph
     edges = np.column_stack([places[ends], edge_labels.codes + len(vertex_labels.values)])
-    return Graphs(
+    records = Graphs(
         [*vertex_labels.values, *edge_labels.values],
         Ragged(vertex_labels.codes[members.values], members.offsets),
         edge_rows(owners[ends[:, 0]], edges, members.height),
         graphs.values,
     )
+    return records if class_attribute(source) is None else _classified(part("graph_labels"), records)
+
+
+def _classified(source: Source, graphs: Graphs) -> Graphs:
+    """Line i of NAME_graph_labels.txt has the class of the graph whose id is i. The column may have any name."""
+    cells, lines = _cells(source, 1)
+    places = {str(place + 1): place for place in range(len(lines))}
+    if unknown := next((name for name in graphs.ids if name not in places), None):
+        raise source.error(f"it has no line for the graph {unknown}")
+    rows = np.array([places[name] for name in graphs.ids], np.int64)
+    return with_classes(source, graphs, Column(cells.values, cells.codes[rows, 0]), lines[rows])
 
 
 def _edge_ends(source: Source, owners: Array) -> Array:

@@ -34,9 +34,9 @@ def from_long(table: Table) -> Transactions:
     items = _named_items(table, names) if public else _bare_items(table, names)
     if options.label_by_file:
         items = _labelled_by_file(table, items)
-    owners, record_ids, people = ids.by_key(table)
-    rows = Ragged.grouped(np.repeat(owners, items.rows.lengths), items.rows.values, len(record_ids))
-    return Transactions(items.labels, rows, record_ids, columns=public, people=people)
+    grouping = ids.by_key(table)
+    rows = Ragged.grouped(np.repeat(grouping.owners, items.rows.lengths), items.rows.values, grouping.records)
+    return Transactions(items.labels, rows, columns=public, **grouping.fields)
 
 
 def from_wide(table: Table) -> Transactions:
@@ -136,5 +136,4 @@ def _labelled_by_file(table: Table, items: Items) -> Items:
 
 
 def _one_per_row(table: Table, items: Items, columns: tuple[str, ...] = ()) -> Transactions:
-    _, record_ids, people = ids.row_by_row(table)
-    return Transactions(items.labels, items.rows, record_ids, columns=columns, people=people)
+    return Transactions(items.labels, items.rows, columns=columns, **ids.row_by_row(table).fields)

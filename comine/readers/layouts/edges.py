@@ -39,19 +39,19 @@ def edge_rows(owners: Array, edges: Array, graphs: int) -> Ragged:
 def from_edges(table: Table) -> Graphs:
     """A row with no source or no target makes no edge, but its graph is a record."""
     table = table.filled(["graph"])
-    owners, graph_ids, people = ids.by_key(table)
+    grouping = ids.by_key(table)
     linked = table["source"].test(bool) & table["target"].test(bool)
-    table, owners = table.where(linked), owners[linked]
+    table, owners = table.where(linked), grouping.owners[linked]
 
     names = ("source", "target", "source_label", "target_label", "label")
     cells = Column.joined(table[name] if table.has(name) else Column.blank(len(table)) for name in names)
     ends, end_labels, edge_labels = np.split(cells.codes, [2 * len(table), 4 * len(table)])
-    vertices = number_vertices(np.tile(owners, 2), ends, len(graph_ids))
+    vertices = number_vertices(np.tile(owners, 2), ends, grouping.records)
     labels = _vertex_labels(table, vertices, Column(cells.values, end_labels))
 
     sources, targets = vertices.mentioned.reshape(2, -1) - vertices.firsts[owners]
-    edges = edge_rows(owners, np.stack([sources, targets, edge_labels], axis=1), len(graph_ids))
-    return Graphs(cells.values, Ragged(labels, vertices.firsts), edges, graph_ids, people=people)
+    edges = edge_rows(owners, np.stack([sources, targets, edge_labels], axis=1), grouping.records)
+    return Graphs(cells.values, Ragged(labels, vertices.firsts), edges, **grouping.fields)
 
 
 def _vertex_labels(table: Table, vertices: Vertices, given: Column) -> Array:

@@ -41,13 +41,13 @@ def from_events(table: Table) -> Graphs:
     for name in options.item_column:
         check_not_empty(table, [name])
     table, ranks = _ranks_in_time(table)
-    owners, case_ids, people = ids.by_key(table)
+    grouping = ids.by_key(table)
     activities = _activities(table)
 
-    rows = np.lexsort((*reversed(ranks), owners))  # stable, and by its last key first
+    rows = np.lexsort((*reversed(ranks), grouping.owners))  # stable, and by its last key first
     rows = rows[activities.test(bool)[rows]]
-    owners = owners[rows]
-    vertices = number_vertices(owners, activities.codes[rows], len(case_ids))
+    owners = grouping.owners[rows]
+    vertices = number_vertices(owners, activities.codes[rows], grouping.records)
     steps = vertices.mentioned - vertices.firsts[owners]
     followed = np.flatnonzero(owners[1:] == owners[:-1])
     no_label = np.full(len(followed), len(activities.values))
@@ -55,10 +55,9 @@ def from_events(table: Table) -> Graphs:
     return Graphs(
         [*activities.values, ""],
         Ragged(vertices.names, vertices.firsts),
-        edge_rows(owners[followed], edges, len(case_ids)),
-        case_ids,
+        edge_rows(owners[followed], edges, grouping.records),
         directed=True,
-        people=people,
+        **grouping.fields,
     )
 
 

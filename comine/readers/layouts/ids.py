@@ -1,10 +1,10 @@
-"""Which rows make a record, what it is called, and whom it is about."""
+"""Which rows make a record, what it is called, whom it is about, and its class."""
 
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,11 @@ _SCOPE_ADVICE = "give --ids per-file if each file numbers its own records, or el
 
 class Grouping(NamedTuple):
     owners: Array  # the record of each row
-    ids: Sequence[str] | Array
-    people: Array | None
+    fields: dict[str, Any]  # those that every kind of record has: its id, and perhaps its person and its class
+
+    @property
+    def records(self) -> int:
+        return len(self.fields["ids"])
 
 
 def row_by_row(table: Table) -> Grouping:
@@ -37,7 +40,7 @@ def row_by_row(table: Table) -> Grouping:
         ids = _joined_cells(table, source.options.id_column, owners)
     elif source.files:
         ids = source.places(table.lines)
-    return Grouping(owners, ids, people_of(table, owners))
+    return _grouping(table, owners, ids)
 
 
 def by_key(table: Table) -> Grouping:
@@ -56,7 +59,7 @@ def by_key(table: Table) -> Grouping:
             source.notes.remarks.append(f"Rows of different files that share an id are one record; {_SCOPE_ADVICE}.")
     if len(ids) == 1 and len(table) > 1 and not source.is_part:
         source.remark(f"all rows have the same {key[0]!r}, so they are one record.")
-    return Grouping(owners, ids, people_of(table, owners))
+    return _grouping(table, owners, ids)
 
 
 class Numbering(NamedTuple):
@@ -82,19 +85,27 @@ def _joined_cells(table: Table, names: Sequence[str], rows: Array) -> list[str]:
     return cells[0] if len(cells) == 1 else list(map("/".join, zip(*cells, strict=True)))
 
 
-def people_of(table: Table, owners: Array) -> Array | None:
-    """The person of each record, given the record of each row. All its rows must agree."""
-    name = table.source.options.person_column
-    if name is None:
-        return None
-    _check_identifiers(table, name)
-    persons = table[name].map(fold).codes
-    people = np.zeros(owners.max(initial=-1) + 1, np.int32)
-    people[owners] = persons
-    mixed = people[owners] != persons
+def _grouping(table: Table, owners: Array, ids: Sequence[str] | Array) -> Grouping:
+    options = table.source.options
+    fields: dict[str, Any] = {"ids": ids}
+    if options.person_column:
+        _check_identifiers(table, options.person_column)
+        fields["people"] = per_record(table, options.person_column, owners).map(fold).codes
+    if options.class_column:
+        fields["class_names"], fields["classes"] = per_record(table, options.class_column, owners).trimmed()
+    return Grouping(owners, fields)
+
+
+def per_record(table: Table, name: str, owners: Array) -> Column:
+    """A column with a cell for each record, given the record of each row. All its rows must agree."""
+    column = table[name]
+    codes = np.zeros(owners.max(initial=-1) + 1, np.int32)
+    codes[owners] = column.codes
+    folded = Column(column.values, np.arange(len(column.values))).map(fold).codes
+    mixed = folded[codes[owners]] != folded[column.codes]
     if mixed.any():
         raise table.source.error(f"this record has more than one {name!r}", int(table.lines[mixed.argmax()]))
-    return people
+    return Column(column.values, codes)
 
 
 def _check_identifiers(table: Table, name: str) -> None:
