@@ -1,4 +1,4 @@
-"""Start-up, every reader and writer, and growth at ten times the records."""
+"""Start-up, every reader and writer, folders, and growth at ten times the records."""
 
 import gzip
 import json
@@ -13,6 +13,8 @@ from unittest import mock
 import pandas as pd
 
 from benchmarks.harness import COMINE, HOUSTON, Bench, process, publish, site_megabytes, study
+
+_FILES = 305  # in a folder
 
 # Runs a statement twice, on a small input to load the kernels and then for the clock.
 _TIMED = """
@@ -152,6 +154,39 @@ def _inputs(bench: Bench, copies: int) -> dict[str, tuple[Path, dict[str, Any]]]
             {},
         ),
     }
+
+
+def _folders(bench: Bench) -> Iterator[tuple[str, Path, Path, dict[str, Any]]]:
+    """The same rows as one file, and as a folder with a run of them in each file."""
+    long = {"id_column": "case", "item_column": "activity"}
+    inputs: dict[str, tuple[str, int, dict[str, Any]]] = {
+        "CSV long": ("graphs/helpdesk_events.csv", 50, long),
+        "CSV events": ("graphs/helpdesk_events.csv", 50, long | {"time_column": "time"}),
+        "CSV table": ("itemsets/houston_crime.csv", 10, {"columns": HOUSTON}),
+        "retail.dat": ("itemsets/retail.dat", 10, {}),
+    }
+    for title, (name, copies, options) in inputs.items():
+        header, own = bench.records(name)
+        prefixes = [f"{copy}-" if "id_column" in options else "" for copy in range(copies)]
+        rows = [prefix + row for prefix in prefixes for row in own]
+        (folder := bench.scratch / f"folder of {title}").mkdir()
+        for part in range(_FILES):
+            run = rows[len(rows) * part // _FILES : len(rows) * (part + 1) // _FILES]
+            (folder / f"{part:03}{Path(name).suffix}").write_text(header + "".join(run))
+        yield title, bench.write(f"whole-{Path(name).name}", header, rows), folder, options
+
+
+def folders(bench: Bench) -> None:
+    def seconds(path: Path, options: dict[str, Any]) -> float:
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+        return process(*COMINE, "mine", path, *flags, "--min-support=0.05", repeats=3).seconds
+
+    def measure() -> Iterator[list[Any]]:
+        for title, file, folder, options in _folders(bench):
+            whole, parted = seconds(file, options), seconds(folder, options)
+            yield [title, file.stat().st_size / 1e6, whole, parted, parted / whole]
+
+    publish("folders", ["`mine`", "MB", "One file s", f"{_FILES} files s", "Ratio"], measure())
 
 
 def formats(bench: Bench) -> None:
