@@ -10,7 +10,7 @@ from comine.limits import MAX_RECORDS
 from comine.mining.interfaces import Records
 from comine.readers import kinds
 from comine.readers.cells.lists import LIST_MARK
-from comine.readers.cells.numbers import are_diagnosis_codes, by_value, first_rounded, is_padded, twins
+from comine.readers.cells.numbers import are_diagnosis_codes, by_value, first_rounded, has_plainer_spelling, twins
 from comine.readers.cells.text import excerpt
 from comine.readers.recipe_file import recipe_of
 from comine.readers.source import Source
@@ -84,8 +84,8 @@ def _check_numbers(source: Source, values: list[str]) -> None:
             f"{rounded!r} looks like a code that a spreadsheet has rounded, so that different ones look the same; "
             "export the codes again as text, or give --numbers as-written if this is right"
         )
-    padded = next(filter(is_padded, values), None)
-    if padded is None or source.options.numbers:
+    odd = next(filter(has_plainer_spelling, values), None)
+    if odd is None or source.options.numbers:
         return
     pair = twins(values)
     if are_diagnosis_codes(values):
@@ -94,9 +94,9 @@ def _check_numbers(source: Source, values: list[str]) -> None:
     elif pair:
         raise source.error(f"it has both {pair[0]!r} and {pair[1]!r}; {_NUMBER_ADVICE}")
     elif source.is_part:
-        raise source.error(f"it has {padded!r}, which another file may write as {by_value(padded)!r}; {_NUMBER_ADVICE}")
+        raise source.error(f"it has {odd!r}, which another file may write as {by_value(odd)!r}; {_NUMBER_ADVICE}")
     else:
-        source.unshareable(f"it has {padded!r}, which another site may write as {by_value(padded)!r}; {_NUMBER_ADVICE}")
+        source.unshareable(f"it has {odd!r}, which another site may write as {by_value(odd)!r}; {_NUMBER_ADVICE}")
 
 
 def _remark_on_alphabets(source: Source, labels: Sequence[str]) -> None:

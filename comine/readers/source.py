@@ -166,7 +166,8 @@ class Source:
                     last_line = line + block.count("\n")
                     block = (block + self._rest_of_line(text, last_line)).replace("\ufeff", "")
                     if ("\0" in block or not block.isascii()) and (fault := _UNDECODED.search(block)):
-                        raise self.error(advice, line + block.count("\n", 0, fault.start()))
+                        problem = f"it has a NUL character, so {advice}" if fault[0] == "\0" else advice
+                        raise self.error(problem, line + block.count("\n", 0, fault.start()))
                     self._check_unpacked(file)
                     line = last_line + 1
                     yield block

@@ -48,7 +48,17 @@ def test_wide_with_chosen_columns(read):
 
 
 @pytest.mark.parametrize(
-    ("yes", "no"), [("2", "0"), ("3.0", "0.0"), ("0,5", "0,0"), ("Yes", "No"), ("y", "n"), ("t", "f"), ("x", "")]
+    ("yes", "no"),
+    [
+        ("2", "0"),
+        ("3.0", "0.0"),
+        ("1.000e+00", "0.000e+00"),
+        ("0,5", "0,0"),
+        ("Yes", "No"),
+        ("y", "n"),
+        ("t", "f"),
+        ("x", ""),
+    ],
 )
 @pytest.mark.parametrize("index", ["", "Unnamed: 0"])
 def test_onehot(read, yes, no, index):

@@ -53,6 +53,7 @@ def test_letters_of_another_alphabet_get_a_remark(read, caplog):
         ("t.csv", "a\n3\n3.0\n", {"layout": "table"}),
         ("t.csv", "a\n3\n3.0\n2.5\n", {"layout": "table"}),
         ("t.csv", "a\n2.5\n2.50\n", {"layout": "table"}),
+        ("t.csv", "a\n100000\n1e+05\n", {"layout": "table"}),
         ("t.csv", "id,item\n1,501\n2,501.0\n", LONG),
         ("t.csv", "id,item\n1,a\n1.0,b\n", LONG),
         ("b.dat", "3 4\n3.0\n", {}),

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
+from decimal import Decimal
 
 _PADDED = re.compile(r"-?\d+\.\d*0", re.ASCII)
+_EXACT_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+(0\d|10)", re.ASCII)
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d{2,3})", re.ASCII)
 _LEAST_ROUNDED_EXPONENT = 11  # Excel writes numbers of up to eleven digits in full
 
@@ -12,30 +14,33 @@ _CATEGORY = re.compile(r"\d{3}(\.\d{1,2})?", re.ASCII)
 _SUBDIVIDED = re.compile(r"(\d{3}|[A-Za-z]\d{2,3})\.\d?[1-9]", re.ASCII)
 
 
-def is_padded(text: str) -> bool:
-    """Whether this is a decimal with a needless last zero, as 3.0 and 2.50 are."""
-    return text.endswith("0") and "." in text and bool(_PADDED.fullmatch(text))
-
-
 def by_value(text: str) -> str:
-    """3.0 is 3, and 2.50 is 2.5. Leading zeros stay, because only codes have them."""
-    return text.rstrip("0").removesuffix(".") if is_padded(text) else text
+    """3.0 is 3, 2.50 is 2.5, and R's 1e+05 is 100000. Leading zeros stay, because only codes have them."""
+    if "+" in text and _EXACT_SCIENTIFIC.fullmatch(text):
+        text = f"{Decimal(text):f}"
+    if "." in text and _PADDED.fullmatch(text):
+        return text.rstrip("0").removesuffix(".")
+    return text
+
+
+def has_plainer_spelling(text: str) -> bool:
+    return by_value(text) != text
 
 
 def twins(texts: Collection[str]) -> tuple[str, str] | None:
     """Two spellings of one number."""
-    padded: dict[str, str] = {}
-    for text in texts:
-        if "." in text and is_padded(text) and (other := padded.setdefault(by_value(text), text)) != text:
+    spellings: dict[str, str] = {}
+    for text in filter(has_plainer_spelling, (text for text in texts if "." in text or "+" in text)):
+        if (other := spellings.setdefault(by_value(text), text)) != text:
             return other, text
-    if not padded:
+    if not spellings:
         return None
-    return next(((text, padded[text]) for text in texts if text in padded), None)
+    return next(((text, spellings[text]) for text in texts if text in spellings), None)
 
 
 def are_diagnosis_codes(texts: Collection[str]) -> bool:
     """Whether these are like 250, 250.0 and 401.9, which no program that writes numbers would give together."""
-    if not all(map(_CATEGORY.fullmatch, filter(is_padded, texts))):
+    if not all(map(_CATEGORY.fullmatch, filter(has_plainer_spelling, texts))):
         return False
     undivided = any(text.isdigit() for text in texts)
     return any(map(_SUBDIVIDED.fullmatch, texts)) and (undivided or twins(texts) is not None)

@@ -12,7 +12,7 @@ from comine.base.labels import numbering
 from comine.base.ragged import Array
 from comine.base.text import clean
 from comine.mining.itemsets.transactions import Transactions
-from comine.readers.formats.header import SAMPLE_ROWS, Row, check_is_no_record, count_filled, find_header
+from comine.readers.formats.header import SAMPLE_ROWS, Row, check_is_no_record, count_filled, find_header, is_comment
 from comine.readers.formats.tabular import Wanted, assemble, choose_columns
 from comine.readers.layouts import bare
 from comine.readers.source import Source
@@ -50,6 +50,11 @@ def read_grid(source: Source, rows: Iterator[Row], wanted: Wanted) -> Table:
 
 def read_baskets(source: Source, rows: Iterator[Row], is_sound: Callable[[Row], bool] | None = None) -> Transactions:
     rows = _without_footer(source, rows)
+    first = list(islice(rows, 1))
+    if first and source.options.title_lines is None and is_comment(first[0][1]):
+        problem = "this looks like a comment; pass over such lines with --title-lines, or else give --title-lines 0"
+        raise source.error(problem, first[0][0])
+    rows = chain(first, rows)
     if is_sound:
         rows = filter(is_sound, rows)
     baskets = bare.from_rows(source, rows, typed=False)

@@ -29,6 +29,11 @@ def count_filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
+def is_comment(cells: list[str]) -> bool:
+    """As programs write them above their exports, or as Markdown opens a block."""
+    return cells[0].startswith(("# ", "```"))
+
+
 def find_header(source: Source, sample: list[Row], named: Sequence[str]) -> int:
     """The header's position in the sample."""
     if source.options.title_lines is not None:
@@ -96,7 +101,7 @@ def _guess_header(source: Source, sample: list[Row]) -> int:
     )
     padded = len(first) >= len(header[1])
     lone_cell = count_filled(first) == 1 and count_filled(header[1]) > 2
-    if not (gaps[position - 1] or padded or lone_cell):
+    if not (gaps[position - 1] or padded or lone_cell or is_comment(first)):
         raise source.error(problem, first_line)
     source.notes.settled_by_records(_title_option(header))
     if source.options.layout == "table":

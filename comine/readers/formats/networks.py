@@ -46,7 +46,9 @@ def _parse(text: str) -> Any:
             json.dumps(graph, ensure_ascii=False).encode()  # refuses half of a surrogate pair
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", "too deep or damaged")
-        raise InputError(f"the line is not one whole JSON object ({reason})") from error
+        raise InputError(
+            f"the line is not one whole JSON object ({reason}); each graph must be on a line of its own"
+        ) from error
     return graph
 
 

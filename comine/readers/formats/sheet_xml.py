@@ -57,7 +57,8 @@ def special_cells(source: Source, archive: ZipFile, sheet: str) -> Iterator[Spec
     """Most sheets have none, which is found without parsing them."""
     text = archive.read(_member_of(source, archive, sheet))
     formats = _code_formats(source, archive)
-    if not formats and not _FORMULA_WITHOUT_VALUE.search(text):
+    may_have_formulas = any(tag in text for tag in (b"<f", b":f>", b":f "))  # much quicker than the search
+    if not formats and not (may_have_formulas and _FORMULA_WITHOUT_VALUE.search(text)):
         return
     row = -1
     for element in elements(source, _chunks(text), "worksheet", depth=2):

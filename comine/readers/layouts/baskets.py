@@ -10,6 +10,7 @@ from comine.base.ragged import Ragged
 from comine.base.text import fold
 from comine.errors import InputError
 from comine.mining.itemsets.transactions import Transactions
+from comine.readers.cells.numbers import by_value
 from comine.readers.cells.text import excerpt
 from comine.readers.date_columns import with_plain_dates
 from comine.readers.layouts import ids
@@ -20,7 +21,7 @@ from comine.readers.table import Column, Table
 _YES = ("true", "t", "yes", "y", "x")
 _NO = ("false", "f", "no", "n", "")
 _COUNT = re.compile(r"\d+([.,]\d+)?", re.ASCII)
-_ROWS_TO_TELL_IDS = 3
+_ROWS_TO_TELL = 3
 
 
 def from_long(table: Table) -> Transactions:
@@ -54,7 +55,26 @@ def from_cells(table: Table) -> Transactions:
         for name in table.source.options.columns:
             if not any(table[name].values):
                 table.source.remark(f"column {name!r} is empty.")
+        _remark_on_second_header(table, names)
     return _one_per_row(table, _named_items(table, names), tuple(names))
+
+
+def _remark_on_second_header(table: Table, names: Sequence[str]) -> None:
+    """A first row whose cells occur nowhere else, and are words above numbers, may hold more names or units."""
+    if len(table) < _ROWS_TO_TELL or table.source.options.title_lines is not None:
+        return
+    words_above_numbers = False
+    for name in names:
+        values, codes = table[name]
+        first = values[codes[0]]
+        if _COUNT.fullmatch(first) or (first and (codes[1:] == codes[0]).any()):
+            return
+        others = [value for value in values if value and value != first]
+        if first and others and all(map(_COUNT.fullmatch, others)):
+            words_above_numbers = True
+    if words_above_numbers:
+        advice = "if it holds names or units, pass over what is no record with --title-lines, and perhaps give --names"
+        table.source.remark(f"the first record has words where the others have numbers; {advice}.")
 
 
 def from_onehot(table: Table) -> Transactions:
@@ -75,8 +95,8 @@ def from_onehot(table: Table) -> Transactions:
 
 
 def _is_present(cell: str) -> bool:
-    if _COUNT.fullmatch(cell):
-        return bool(cell.strip("0.,"))
+    if _COUNT.fullmatch(count := by_value(cell)):
+        return bool(count.strip("0.,"))
     if fold(cell) not in (*_YES, *_NO):
         advice = "if the column holds no item, give it as --id-column, or choose the --columns to read"
         raise InputError(f"{excerpt(cell)!r} is not a count, yes or no; {advice}")
@@ -85,7 +105,7 @@ def _is_present(cell: str) -> bool:
 
 def _differs_in_every_row(column: Column) -> bool:
     height = len(column.codes)
-    return len(column.values) >= height >= _ROWS_TO_TELL_IDS and len(column.used_codes()) == height
+    return len(column.values) >= height >= _ROWS_TO_TELL and len(column.used_codes()) == height
 
 
 def _suggest_id_column(table: Table, name: str) -> None:
