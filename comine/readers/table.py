@@ -80,6 +80,14 @@ def cell_cleaner(source: Source) -> Callable[[str], str]:
     return cleaned if missing or respell else clean
 
 
+def cleaned_cells(source: Source, cells: list[str]) -> list[str]:
+    """Codes and plain words are clean as they are, which one look at them all can tell."""
+    cleaner, text = cell_cleaner(source), "".join(cells)
+    if cleaner is clean and text.isascii() and text.isprintable() and " " not in text:
+        return cells
+    return list(map(cleaner, cells))
+
+
 def find_column(source: Source, names: Iterable[str], wanted: str) -> str:
     """The name as the header spells it. Letter case matters only to tell two columns apart."""
     names, exact, folded = list(names), clean(wanted), fold(wanted)

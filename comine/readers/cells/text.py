@@ -17,6 +17,8 @@ def as_text(value: Any) -> str:
     """7.0 is 7, midnight is no part of a date, and each way to say that a value is missing gives ""."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return ""
     if isinstance(value, float):
         return _float_text(value)
     if isinstance(value, int):
@@ -31,7 +33,7 @@ def as_text(value: Any) -> str:
         return joined_items(map(as_text, value))
     if isinstance(value, np.datetime64):
         return as_text(value.astype("datetime64[us]").item())
-    if value is None or type(value).__name__ == "NAType" or value != value:  # pandas' NA refuses to be compared
+    if type(value).__name__ == "NAType" or value != value:  # pandas' NA refuses to be compared
         return ""
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
         return str(value.date())

@@ -17,12 +17,13 @@ from comine.readers.formats.words import Words, read_words
 from comine.readers.layouts.bare import without_title
 from comine.readers.layouts.items import items_of_cells
 from comine.readers.source import Source
-from comine.readers.table import Column, cell_cleaner
+from comine.readers.table import Column, cleaned_cells
 
 _COMMENT_LINE = re.compile(rf"^[ \t]*[{spmf.COMMENT_MARKS}].*", re.MULTILINE)
 _TAB_BETWEEN_WORDS = re.compile(r"\S *+\t[ \t]*+\S")
 _SPACE_BETWEEN_WORDS = re.compile(r"\S ++\S")
 _MARKUP = re.compile(r'<(\?xml|graphml|log)\b|\{"')
+_SEPARATORS = ",;|"
 _STATE_SPMF = "--file-type spmf"
 
 
@@ -44,8 +45,7 @@ def read_dat(source: Source) -> Transactions:
             yield block
 
     words, comments = _read(source, watching_for_tabs())
-    in_comments = set(comments.firsts.tolist())
-    numeric = all(spmf.is_spmf_word(word) for code, word in enumerate(words.distinct) if code not in in_comments)
+    numeric = _is_numeric(words, comments)
     if not (numeric and words.rows.height):
         _check_comments(source, comments)
     if 2 * spmf.annotated_rows(words) > words.rows.height:
@@ -58,20 +58,35 @@ def read_dat(source: Source) -> Transactions:
             _check_separators(source, words)
             if any(tabs):
                 _check_tabs(source)
-    if words.rows.height and (comments.lines[_starts(comments, spmf.is_name)] > words.lines[0]).any():
+    name_lines = comments.lines[_starts(comments, spmf.is_name)]
+    if words.rows.height and (name_lines > words.lines[0]).any():
         source.notes.settled_by_records(_STATE_SPMF)  # a line among the records names what the others hold
     return _spmf_baskets(source, words, comments)
 
 
 def _starts(words: Words, test: Callable[[str], object]) -> Array:
     """For each row, whether its first word passes."""
-    return Column(words.distinct, words.firsts).test(test)
+    firsts = Column(words.distinct, words.firsts)
+    used, passes = firsts.used_codes(), np.zeros(len(words.distinct), bool)
+    passes[used] = [bool(test(words.distinct[word])) for word in used]
+    passed: Array = passes[firsts.codes]
+    return passed
+
+
+def _is_numeric(words: Words, comments: Words) -> bool:
+    """Whether all the records are as SPMF would write them."""
+    if "".join(words.distinct).isdigit():
+        return True
+    in_comments = set(comments.firsts.tolist())
+    return all(spmf.is_spmf_word(word) for code, word in enumerate(words.distinct) if code not in in_comments)
 
 
 def _read(source: Source, blocks: Iterator[str]) -> tuple[Words, Words]:
     """The records, and the comments, each of which is one word."""
     words = _without_footer(source, read_words(blocks, dict.fromkeys(spmf.COMMENT_MARKS, 1)))
-    is_comment = _starts(words, lambda word: word[0] in spmf.COMMENT_MARKS)
+    is_comment = np.zeros(words.rows.height, bool)
+    if words.have_any(spmf.COMMENT_MARKS):
+        is_comment = _starts(words, lambda word: word[0] in spmf.COMMENT_MARKS)
     comments = Words(words.distinct, words.rows.take(np.flatnonzero(is_comment)), words.lines[is_comment])
     return words.where(~is_comment), comments
 
@@ -85,19 +100,21 @@ def _spmf_baskets(source: Source, words: Words, comments: Words) -> Transactions
     names = spmf.item_names(source, comments)
     if plain := sum(not comments.distinct[word].startswith("@") for word in comments.firsts.tolist()):
         source.remark(f"lines that start with # or % are taken as comments ({plain:,} of them).")
-    if any(separator in words.distinct for separator in spmf.SEPARATORS):
+    has_separators = any(separator in words.distinct for separator in spmf.SEPARATORS)
+    if has_separators:
         source.remark("-1 and -2 are taken as SPMF's separators, and not as items.")
     labels = names | dict.fromkeys(spmf.SEPARATORS, "")
     if names:
         used = map(words.distinct.__getitem__, Column(words.distinct, words.rows.values).used_codes())
         if unnamed := next((word for word in used if word and word not in labels), None):
             source.remark(f"some items have no @ITEM line, such as {excerpt(unnamed)}, and keep their numbers.")
-    renamed = [labels.get(word, word) for word in words.distinct]
-    return without_title(source, _baskets(source, words._replace(distinct=renamed)), comments.lines)
+    if names or has_separators:
+        words = words._replace(distinct=[labels.get(word, word) for word in words.distinct])
+    return without_title(source, _baskets(source, words), comments.lines)
 
 
 def _baskets(source: Source, words: Words) -> Transactions:
-    cells = list(map(cell_cleaner(source), words.distinct))
+    cells = cleaned_cells(source, words.distinct)
     return Transactions(*items_of_cells(source, cells, words.rows), words.lines)
 
 
@@ -123,8 +140,10 @@ def _check_is_no_other_format(source: Source, words: Words) -> None:
 
 
 def _check_separators(source: Source, words: Words) -> None:
-    separated = _starts(words, lambda word: "," in word or ";" in word or "|" in word)
-    if source.options.item_separator is None and separated.sum() > (words.rows.lengths[~separated] > 1).sum():
+    if source.options.item_separator is not None or not words.have_any(_SEPARATORS):
+        return
+    separated = _starts(words, lambda word: any(separator in word for separator in _SEPARATORS))
+    if separated.sum() > (words.rows.lengths[~separated] > 1).sum():
         advice = "give --delimiter, or --delimiter ' ' if not"
         raise source.error(
             f"the items seem to be separated by commas, semicolons or bars; {advice}", words.lines[separated.argmax()]

@@ -144,4 +144,6 @@ def _label(value: Any) -> str:
     """A vertex such as (0, 1), of a grid, has one label."""
     if type(value) is str:
         return value
+    if value is None:
+        return ""
     return str(value) if isinstance(value, list | tuple | set | frozenset | np.ndarray) else as_text(value)

@@ -37,7 +37,7 @@ class _Keys:
                     defaults[self._names[key]] = self._value(key, default)
 
     def data(self, element: Element) -> dict[str, str]:
-        """The attributes of a graph, a vertex or an edge. What yEd draws on it is its `label`, unless it has another."""
+        """Of a graph, a vertex or an edge. What yEd draws on it is its `label`, unless it has another."""
         given: dict[str, str] = {}
         for each in element.all("data"):
             key = each.attributes.get("key", "")
@@ -91,7 +91,7 @@ def _add_graph(builder: GraphBuilder, keys: _Keys, graph: Element, name: str) ->
 def _members(graph: Element) -> Iterator[Element]:
     """A graph's children, and those of the groups that yEd draws around some of them."""
     for child in graph.children:
-        inner = child.all("graph")
+        inner = child.all("graph") if child.children else []
         if child.tag == "hyperedge" or (inner and "yfiles.foldertype" not in child.attributes):
             raise InputError("hyperedges and nested graphs are not supported")
         yield child

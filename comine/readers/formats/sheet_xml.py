@@ -13,9 +13,10 @@ from comine.readers.source import Source
 _REFERENCE = re.compile(r"([A-Za-z]{1,3})(\d{1,7})", re.ASCII)
 # A cell that has content. One that is only formatted takes no room.
 _FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})[^>]*+(?<!/)>(?!\s*</(?:\w+:)?c>)"""
+    rb"""<(?:\w++:)?c\s(?:[^>]*?\s)??r=["']([A-Za-z]{1,9})(\d{1,12})[^>]*+(?<!/)>(?!\s*</(?:\w+:)?c>)"""
 )
-_ROW = re.compile(rb"""<(?:\w+:)?row\s(?:[^>]*?\s)?r=["'](\d{1,12})[^>]*+(?<!/)>\s*<(?:\w+:)?c(?:>|\s(?![^>]*\br=))""")
+# A row whose first cell does not say where it is.
+_ROW = re.compile(rb"""row\s(?:[^>]*?\s)??r=["'](\d{1,12})[^>]*+(?<!/)>\s*<(?:\w+:)?c(?:>|\s(?![^>]*?\br=))""")
 _FORMULA_WITHOUT_VALUE = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^>]*/>)(?!\s*<(?:\w+:)?v>[^<])")
 _FREE_AREA = 2**22  # cells that a sheet may span, however few are filled
 _AREA_PER_CELL = 20

@@ -56,6 +56,8 @@ def _flags(words: Sequence[str], form: re.Pattern[str]) -> Array:
 
 def annotated_rows(words: Words) -> int:
     """How many rows have utilities, times or probabilities."""
+    if not words.have_any(":[(|<"):
+        return 0
     rows, joints, annotated = words.rows, _flags(words.distinct, _JOINT), _flags(words.distinct, _ANNOTATED)
     for word in np.flatnonzero(joints).tolist():
         _, total, first, *_ = words.distinct[word].split(":")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from comine.base.kernel import THREADS, in_parallel, leaf, mix
 from comine.base.labels import numbering
-from comine.base.ragged import Array, Ragged
+from comine.base.ragged import Array, Ragged, ranges
 
 _SPACE, _NEWLINE = ord(" "), ord("\n")  # a space, and every byte below it, ends a word
 _UNLIMITED = -1
@@ -31,6 +31,11 @@ class Words(NamedTuple):
         firsts: Array = self.rows.values[self.rows.offsets[:-1]]
         return firsts
 
+    def have_any(self, characters: str) -> bool:
+        """One quick look, which spares most files the tests of each word."""
+        text = "".join(self.distinct)
+        return any(character in text for character in characters)
+
     def where(self, wanted: Array) -> "Words":
         return self if wanted.all() else Words(self.distinct, self.rows.where(wanted), self.lines[wanted])
 
@@ -46,14 +51,27 @@ def read_words(blocks: Iterator[str], fields: Mapping[str, int], also_splits: st
     """A line whose first character is in `fields` has at most that many words, of which the last takes the rest."""
     most = np.full(256, _UNLIMITED, np.int64)
     most[[ord(initial) for initial in fields]] = list(fields.values())
-    numbers: dict[str, int] = numbering()
-    parts, lines, first_line = [], [np.empty(0, np.int64)], 1
-    while texts := [block.replace(also_splits, " ").encode() + b"\n" for block in islice(blocks, 4 * THREADS)]:
+    return _joined(_split_blocks((block.replace(also_splits, " ") for block in blocks), most))
+
+
+def _split_blocks(blocks: Iterator[str], most: Array) -> Iterator[Words]:
+    first_line = 1
+    while texts := [block.encode() + b"\n" for block in islice(blocks, 4 * THREADS)]:
         for words, height in in_parallel(partial(_split_block, most=most), texts):
-            renumbered = np.fromiter(map(numbers.__getitem__, words.distinct), np.int32)
-            parts.append(Ragged(renumbered.take(words.rows.values), words.rows.offsets))
-            lines.append(words.lines + first_line)
+            yield words._replace(lines=words.lines + first_line)
             first_line += height - 1  # the last newline was added above
+
+
+def _joined(blocks: Iterator[Words]) -> Words:
+    opening = list(islice(blocks, 2))
+    if len(opening) == 1:
+        return opening[0]
+    numbers: dict[str, int] = numbering()
+    parts, lines = [], [np.empty(0, np.int64)]
+    for words in chain(opening, blocks):
+        renumbered = np.fromiter(map(numbers.__getitem__, words.distinct), np.int32)
+        parts.append(Ragged(renumbered.take(words.rows.values), words.rows.offsets))
+        lines.append(words.lines)
     return Words(list(numbers), Ragged.joined(parts), np.concatenate(lines))
 
 
@@ -65,8 +83,15 @@ def _split_block(text: bytes, most: Array) -> tuple[Words, int]:
     seen = _Seen(np.empty((room, 3), np.int64), np.zeros(2 << room.bit_length(), np.int32))
     filled, distinct, height = _split(np.frombuffer(text, np.uint8), most, rows, lines, seen)
     rows = Ragged(rows.values[: rows.offsets[filled]], rows.offsets[: filled + 1].copy())
-    spans = zip(seen.words[:distinct, _START].tolist(), seen.words[:distinct, _STOP].tolist(), strict=True)
-    return Words([text[start:stop].decode() for start, stop in spans], rows, lines[:filled]), height
+    return Words(_decoded(text, seen.words[:distinct]), rows, lines[:filled]), height
+
+
+def _decoded(text: bytes, words: Array) -> list[str]:
+    """All in one call: each word is copied with the byte after it, which becomes a newline to split at."""
+    sizes = words[:, _STOP] - words[:, _START] + 1
+    copied = np.frombuffer(text, np.uint8)[ranges(words[:, _START], sizes)]
+    copied[np.cumsum(sizes) - 1] = _NEWLINE
+    return copied.tobytes().decode().split("\n")[:-1]
 
 
 @leaf

@@ -15,7 +15,7 @@ from comine.mining.itemsets.transactions import Transactions
 from comine.readers.cells.text import as_text
 from comine.readers.layouts.items import items_of_cells
 from comine.readers.source import Source
-from comine.readers.table import cell_cleaner
+from comine.readers.table import cleaned_cells
 
 _BLOCK_ROWS = 256
 # Equal values of these types have equal text. That fails for True and 1, and for one moment in two time zones.
@@ -37,7 +37,7 @@ def from_rows(source: Source, rows: Iterator[tuple[int, Sequence[Any]]], *, type
         codes = np.fromiter(map(numbers.__getitem__, items), np.int32)
         parts.append(Ragged.from_lengths(codes, list(map(len, baskets))))
         lines += map(itemgetter(0), block)
-    cells = list(map(cell_cleaner(source), map(as_text, numbers)))
+    cells = cleaned_cells(source, list(map(as_text, numbers)))
     return Transactions(*items_of_cells(source, cells, Ragged.joined(parts)), np.array(lines, np.int64))
 
 

@@ -35,8 +35,11 @@ def items_of_columns(source: Source, columns: Iterable[tuple[str, Column]], heig
 def items_of_cells(source: Source, cells: Sequence[str], rows: Ragged, prefixes: Sequence[str] = ()) -> Items:
     """`rows` are positions in `cells`, which are clean."""
     separator = source.options.item_separator
+    has_lists = separator is not None or LIST_MARK in "".join(cells)
+    if not has_lists and not prefixes:
+        return Items(list(cells), rows)
     prefixed = zip(prefixes or [""] * len(cells), cells, strict=True)
-    if separator is None and not any(LIST_MARK in cell for cell in cells):
+    if not has_lists:
         return Items([prefix + cell if cell else "" for prefix, cell in prefixed], rows)
 
     cleaner = cell_cleaner(source)
