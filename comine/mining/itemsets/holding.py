@@ -61,7 +61,7 @@ def _batch_from(postings: Postings, patterns: Ragged, first: int) -> Ragged:
         shared = _shared_prefix(patterns, row) if made else 0
         for depth in range(shared, size):
             item = items[offsets[row] + depth]
-            stack = with_room(stack, bounds[depth] + lists.offsets[item + 1] - lists.offsets[item] + 1)
+            stack = with_room(stack, bounds[depth] + lists.offsets[item + 1] - lists.offsets[item])
             bounds[depth + 1] = _push(postings, item, stack, bounds, depth)
 
         count = bounds[size] - bounds[size - 1]
@@ -104,11 +104,12 @@ def _push(postings: Postings, item: int, stack: Array, bounds: Array, depth: int
 
 @inner_leaf
 def _write_flagged(records: Array, bits: Array, target: Array, end: int) -> int:
-    """Write from `end` on the records whose bit is set, and perhaps one more past them. Returns the new end."""
+    """Write from `end` on the records whose bit is set. Returns the new end."""
     for record in records:
         word = np.int64(bits[record // _WORD_BITS])
-        target[end] = record
-        end += int(word >> (record % _WORD_BITS)) & 1  # measured: a branch here is slower
+        if (word >> (record % _WORD_BITS)) & 1:
+            target[end] = record
+            end += 1
     return end
 
 

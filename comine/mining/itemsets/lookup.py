@@ -72,10 +72,12 @@ def equals_without(subsets: Array, first: int, values: Array, start: int, stop: 
 
     Rows differ soonest at their ends. From `dropped` on, the span's values lie one place further.
     """
-    position = stop - 2
-    while position >= start and subsets[first + position - start] == values[position + (position >= dropped)]:
-        position -= 1
-    return position < start
+    for place in range(stop - start - 2, -1, -1):
+        position = start + place
+        source = position + (position >= dropped)
+        if subsets[np.uint64(first + place)] != values[np.uint64(source)]:  # unsigned, which spares a test
+            return False
+    return True
 
 
 @kernel
