@@ -150,6 +150,8 @@ def _no_layout(source: Source, tabular: Tabular) -> Exception:
     if not first_rows:
         return no_records(source)
     error = source.error("say how the table is laid out, with --layout.")
+    if source.options.item_column:
+        error.add_note("--item-column goes with --id-column, or with --item-separator or --layout wide.")
     error.add_note("Its first rows:")
     for row in first_rows:
         error.add_note(f"  {excerpt(row, 100)}")

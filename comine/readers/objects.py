@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from numbers import Real
 from os import PathLike
 from typing import Any, cast
 
@@ -65,10 +66,16 @@ def _baskets(source: Source, baskets: Iterable[Any]) -> Iterator[tuple[int, Sequ
             yield position, basket
         elif is_graph(basket):
             raise source.error("graphs and baskets are mixed", position)
-        elif isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
+        elif isinstance(basket, Mapping) and not all(map(_is_quantity, basket.values())):
+            raise source.error("only a dictionary of quantities is a basket; make a DataFrame of these", position)
+        elif isinstance(basket, str | bytes) or not np.iterable(basket):
             raise source.error(f"a basket is a list or a set of items, not a {type(basket).__name__}", position)
         else:
             yield position, list(basket)
+
+
+def _is_quantity(value: Any) -> bool:
+    return isinstance(value, Real) and float(value) > 0
 
 
 def _is_onehot(source: Source, array: Any) -> bool:

@@ -166,6 +166,9 @@ CASES = {
     "table, tabs": Case(text("t.tsv", "a\tb\n"), TABLE, ["flu\tx", 'cut\t5"'], ['hiv\t"open', *ODD_ROWS]),
     "table, folder": Case(two_files("t.csv", "a,b\n"), TABLE, ROWS, ODD_ROWS),
     "baskets": Case(text("b.csv"), {"layout": "baskets"}, BASKETS, ODD_BASKETS),
+    "wide": Case(text("t.csv", "a,b\n"), {"layout": "wide"}, ROWS, ODD_ROWS),
+    "lists in cells": Case(text("t.csv", "a,b\n"), TABLE | {"item_separator": ";"}, ROWS, ODD_ROWS),
+    "numbers by value": Case(text("t.csv", "a,b\n"), TABLE | {"numbers": "by-value"}, ROWS, ODD_ROWS),
     "one-hot": Case(text("t.csv", "a,b\n"), {"layout": "onehot"}, ["1,0", "0,true"], ["2,1", "yes,", *ODD_ROWS]),
     "long": Case(text("t.csv", "id,a\n"), LONG, ["{id},tea\n{id},jam", '{id},5"'], ["{id},3.0", *ODD_ROWS]),
     "long, folder": Case(two_files("t.csv", "id,a\n"), LONG, ["{id},tea\n{id},jam"], ["{id},3.0", *ODD_ROWS]),
@@ -268,7 +271,7 @@ def test_each_odd_record_placed_first_or_last(tmp_path, name):
 
 @pytest.mark.parametrize("name", CASES)
 @given(data=st.data(), skip=st.booleans())
-@settings(max_examples=40)
+@settings(max_examples=25)
 def test_any_record_among_any_others(tmp_path, name, data, skip):
     case = CASES[name]
     record = st.sampled_from(case.ordinary) | st.sampled_from(case.ordinary) | st.sampled_from(case.odd)

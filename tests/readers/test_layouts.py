@@ -3,6 +3,8 @@
 import pytest
 from reader_samples import LONG, baskets_of
 
+from comine.errors import InputError
+
 
 def test_several_item_columns_say_where_an_item_came_from(read):
     text = "id,item,day\n1,tea,13 Jan 2024\n1,jam,\n2,tea,2024-01-13\n"
@@ -35,11 +37,18 @@ def test_several_items_in_a_cell_of_the_other_layouts(read, write):
     assert baskets_of(read("t.csv", "id,item\n1,x; y\n", **LONG, item_separator=";", recipe=recipe)) == [["w", "y"]]
 
 
-@pytest.mark.parametrize("header", ["id,slot 1,slot 2,slot 3", "id,item,item,item", "id,items,,"])
+@pytest.mark.parametrize("header", ["id,slot 1,slot 2,slot 3", "id,item,item,item", "id,items,,", "id,items"])
 def test_wide(read, header):
     data = read("t.csv", f"{header}\nA,tea,jam,\nB,jam\nC,,,\nD,egg,tea,jam\n", layout="wide", id_column="id")
     assert baskets_of(data) == [["jam", "tea"], ["jam"], [], ["egg", "jam", "tea"]]
     assert list(data.ids) == ["A", "B", "C", "D"]
+
+
+def test_a_short_header_of_a_wide_table_could_be_a_title(read):
+    text = "first,others\na,b,c,d\ne,f,g,h\n"
+    with pytest.raises(InputError, match="--title-lines 0"):
+        read("t.csv", text, layout="wide")
+    assert baskets_of(read("t.csv", text, layout="wide", title_lines=0)) == [list("abcd"), list("efgh")]
 
 
 def test_wide_with_chosen_columns(read):

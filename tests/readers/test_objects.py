@@ -59,6 +59,19 @@ def test_a_frame_of_booleans_may_have_gaps():
     assert itemsets(frame) == of_baskets([["tea", "jam"], ["jam"]])
 
 
+def test_a_dictionary_is_a_basket_only_of_quantities():
+    assert itemsets([{"tea": 2, "jam": 0.5}]) == of_baskets([["tea", "jam"]])
+    for row in ({"tea": True, "jam": False}, {"drink": "tea"}):
+        with pytest.raises(InputError, match=r"record 0: .*DataFrame"):
+            comine.mine([row], min_count=1)
+
+
+@pytest.mark.parametrize("data", [[], pd.DataFrame(), [np.array(1)], np.empty((0, 2))])
+def test_what_holds_no_baskets_is_refused(data):
+    with pytest.raises(InputError):
+        comine.mine(data, min_count=1)
+
+
 def test_an_index_may_hold_the_ids():
     frame = pd.DataFrame({"id": [1, 1, 2], "item": ["tea", "jam", "tea"]}).set_index("id")
     assert itemsets(frame, **LONG) == of_baskets([["tea", "jam"], ["tea"]])

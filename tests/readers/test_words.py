@@ -58,6 +58,7 @@ def test_a_tag_could_be_a_comment_or_an_item(read):
     "text",
     [
         "1 2:9:4 5\n3:7:7\n",
+        "1 2:9:4 5\n3\n",
         "1 2:5:-4 5\n3:0.5:0.5\n",
         "1 2:9:4 5:0\n3:7:7:1\n",
         "1[4] -1 2[5] -1 -2 SUtility:9\n3[7] -1 -2 SUtility:7\n",
@@ -75,6 +76,14 @@ def test_what_stands_beside_the_items_is_no_item(read, text):
 def test_words_with_colons_stay_whole(read):
     assert baskets_of(read("b.txt", "10:30:45\n11:00:05\n")) == [["10:30:45"], ["11:00:05"]]
     assert baskets_of(read("b.txt", "at 10:30:45 lab:k\n")) == [["10:30:45", "at", "lab:k"]]
+
+
+def test_an_id_before_a_tab(read):
+    text = "1\t2 3\n2\t4\n"
+    with pytest.raises(InputError, match="an id before a tab"):
+        read("b.txt", text)
+    data = read("b.txt", text, names="id,items", item_column="items", item_separator=" ")
+    assert baskets_of(data) == [["2", "3"], ["4"]]
 
 
 def test_tabs_and_spaces(read):

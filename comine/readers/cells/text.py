@@ -29,6 +29,8 @@ def as_text(value: Any) -> str:
         return _decimal_text(value)
     if isinstance(value, bytes | bytearray):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return "" if value is np.ma.masked else as_text(value[()])
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         return joined_items(map(as_text, value))
     if isinstance(value, np.datetime64):

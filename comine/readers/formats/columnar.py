@@ -35,6 +35,8 @@ class Columnar:
         return Transactions(*items_of_columns(self.source, columns, len(self.lines)), self.lines)
 
     def preview(self) -> Iterator[str]:
+        if not self.names:
+            return
         yield ", ".join(self.names)
         columns = list(map(self.column, range(len(self.names))))
         for row in range(len(self.lines)):

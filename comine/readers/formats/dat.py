@@ -6,6 +6,7 @@ cannot be mistaken, and refuses a file that looks like something else.
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from comine.base.ragged import Array
 from comine.mining.itemsets.transactions import Transactions
 from comine.readers.cells.text import excerpt
 from comine.readers.formats import spmf
+from comine.readers.formats.header import SAMPLE_ROWS
 from comine.readers.formats.words import Words, read_words
 from comine.readers.layouts.bare import without_title
 from comine.readers.layouts.items import items_of_cells
@@ -22,6 +24,7 @@ from comine.readers.table import Column, cleaned_cells
 _COMMENT_LINE = re.compile(rf"^[ \t]*[{spmf.COMMENT_MARKS}].*", re.MULTILINE)
 _TAB_BETWEEN_WORDS = re.compile(r"\S *+\t[ \t]*+\S")
 _SPACE_BETWEEN_WORDS = re.compile(r"\S ++\S")
+_ID_THEN_ITEMS = re.compile(r"\S+\t[^\t]+")
 _MARKUP = re.compile(r'<(\?xml|graphml|log)\b|\{"')
 _SEPARATORS = ",;|"
 _STATE_SPMF = "--file-type spmf"
@@ -48,7 +51,8 @@ def read_dat(source: Source) -> Transactions:
     numeric = _is_numeric(words, comments)
     if not (numeric and words.rows.height):
         _check_comments(source, comments)
-    if 2 * spmf.annotated_rows(words) > words.rows.height:
+    annotated = spmf.annotated_rows(words)
+    if (numeric and annotated) or 2 * annotated > words.rows.height:
         source.remark("the utilities, times or probabilities beside SPMF's items are left out.")
         source.notes.settled_by_records(_STATE_SPMF)
         words = spmf.without_annotations(words)
@@ -58,6 +62,8 @@ def read_dat(source: Source) -> Transactions:
             _check_separators(source, words)
             if any(tabs):
                 _check_tabs(source)
+    elif any(tabs) and source.options.delimiter is None:
+        _check_no_ids(source, words)
     name_lines = comments.lines[_starts(comments, spmf.is_name)]
     if words.rows.height and (name_lines > words.lines[0]).any():
         source.notes.settled_by_records(_STATE_SPMF)  # a line among the records names what the others hold
@@ -148,6 +154,17 @@ def _check_separators(source: Source, words: Words) -> None:
         raise source.error(
             f"the items seem to be separated by commas, semicolons or bars; {advice}", words.lines[separated.argmax()]
         )
+
+
+def _check_no_ids(source: Source, words: Words) -> None:
+    """Among numbers that spaces part, a tab after the first of each line sets off an id."""
+    lines = [line.strip() for line in islice(source.lines(), SAMPLE_ROWS) if not line.isspace()]
+    if words.rows.height and all(map(_ID_THEN_ITEMS.fullmatch, lines)) and any(" " in line for line in lines):
+        problem = (
+            "each line seems to have an id before a tab; give --names id,items --item-column items "
+            "--item-separator ' ' if it has, or else --delimiter ' '"
+        )
+        raise source.error(problem, words.lines[0])
 
 
 def _check_tabs(source: Source) -> None:

@@ -40,7 +40,7 @@ def _all_text(cells: Any) -> bool:
 
 
 def is_boolean(frame: Any) -> bool:
-    return all(kind.kind == "b" for kind in frame.dtypes)
+    return len(frame.columns) > 0 and all(kind.kind == "b" for kind in frame.dtypes)
 
 
 def from_boolean_frame(source: Source, frame: Any) -> Transactions:

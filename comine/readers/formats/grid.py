@@ -5,13 +5,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from comine.base.labels import numbering
 from comine.base.ragged import Array
-from comine.base.text import clean
+from comine.base.text import clean, fold
 from comine.mining.itemsets.transactions import Transactions
+from comine.readers.cells.lists import joined_items
 from comine.readers.formats.header import SAMPLE_ROWS, Row, check_is_no_record, count_filled, find_header, is_comment
 from comine.readers.formats.tabular import Wanted, assemble, choose_columns
 from comine.readers.layouts import bare
@@ -100,25 +102,41 @@ def _without_total(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
             source.notes.settled_by_records("--footer-lines 1")
 
 
-def _fewest_cells(source: Source, header: list[str]) -> int:
-    """A row may stop before padding that has no names. In the wide layout it may stop anywhere."""
-    if source.options.layout == "wide":
-        return 0
-    return max((position + 1 for position, name in enumerate(header) if name.strip()), default=0)
+class _Shape(NamedTuple):
+    """The rows that fit under a header."""
 
+    width: int
+    fewest: int  # cells
+    is_open: bool  # a row may have more cells, which then join its last
 
-def _fits(cells: list[str], fewest: int, width: int) -> bool:
-    return len(cells) >= fewest and not count_filled(cells[width:])
+    @staticmethod
+    def under(source: Source, header: list[str]) -> "_Shape":
+        """A row may stop before padding that has no names. In the wide layout it may be of any length."""
+        options = source.options
+        if options.layout == "wide":
+            ends_in_items = options.reads_every_column and fold(header[-1]) not in map(fold, options.named_columns)
+            return _Shape(len(header), 0, ends_in_items)
+        named = max((position + 1 for position, name in enumerate(header) if name.strip()), default=0)
+        return _Shape(len(header), named, False)
+
+    def fits(self, cells: list[str]) -> bool:
+        return len(cells) >= self.fewest and (self.is_open or not count_filled(cells[self.width :]))
+
+    def fitted(self, cells: list[str]) -> list[str]:
+        last = self.width - 1
+        if self.is_open and len(cells) > self.width:
+            return [*cells[:last], joined_items(cells[last:])]
+        return cells + [""] * (self.width - len(cells))
 
 
 def _check_some_row_fits(source: Source, sample: list[Row], header: list[str]) -> None:
     """If none does, skipping bad records is no remedy."""
-    fewest, width = _fewest_cells(source, header), len(header)
-    if source.options.skip_bad_records or len(sample) < 2 or any(_fits(cells, fewest, width) for _, cells in sample):
+    shape = _Shape.under(source, header)
+    if source.options.skip_bad_records or len(sample) < 2 or any(shape.fits(cells) for _, cells in sample):
         return
     line, cells = sample[0]
     problem = (
-        f"the row has {len(cells)} cells, but the header has {width}, and the rows below do not fit it either; "
+        f"the row has {len(cells)} cells, but the header has {shape.width}, and the rows below do not fit it either; "
         "check the --delimiter, or give --names and pass over the header with --title-lines"
     )
     raise source.error(problem, line)
@@ -126,15 +144,15 @@ def _check_some_row_fits(source: Source, sample: list[Row], header: list[str]) -
 
 def _body(source: Source, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
     """The rows that are records, each with at least the header's cells."""
-    fewest, width = _fewest_cells(source, header), len(header)
+    shape, width = _Shape.under(source, header), len(header)
     for row in rows:
         line, cells = row
         if len(cells) == width and (cells != header or width == 1):
             yield row
         elif cells == header:
             source.bad_record("this row is a header, not a record", line)
-        elif _fits(cells, fewest, width):
-            yield line, cells + [""] * (width - len(cells))
+        elif shape.fits(cells):
+            yield line, shape.fitted(cells)
         else:
             problem = f"the row has {len(cells)} cells, but the header has {width}"
             if source.options.quoting is None and "".join(cells).count('"') % 2:
