@@ -1,7 +1,7 @@
 """A data set in many files: finding them, and joining their tables or their records."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -72,15 +72,18 @@ def joined_tables(*tables: Table) -> Table:
     return Table(source, columns, np.concatenate([table.lines for table in headed]))
 
 
-def joined_records(source: Source, parts: Sequence[Any]) -> Any:
+def joined_records(source: Source, parts: Iterable[Any]) -> Any:
     """The records of each of `source.files`, which have no columns and so no persons."""
-    filled = [(place, part) for place, part in enumerate(parts) if len(part)]
-    if not filled:
-        return parts[0]
-    records = [part for _, part in filled]
-    check_alike([part.schema for part in records], source.path)
     labels: dict[str, int] = numbering()
-    numbers = [np.fromiter(map(labels.__getitem__, part.labels), np.int32) for part in records]
+    filled, numbers = [], []
+    for place, part in enumerate(parts):
+        if len(part):
+            numbers.append(np.fromiter(map(labels.__getitem__, part.labels), np.int32))
+            filled.append((place, replace(part, labels=())))  # most are repeats, which would fill the memory
+    if not filled:
+        return part
+    records = [each for _, each in filled]
+    check_alike([each.schema for each in records], source.path)
     if isinstance(records[0].ids, np.ndarray):  # they are lines
         ids = source.places(np.concatenate([part.ids + (place << FILE_SHIFT) for place, part in filled]))
     else:

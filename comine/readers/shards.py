@@ -22,6 +22,7 @@ from comine.readers.files import has_columns, read_bare, read_table, records_of,
 from comine.readers.finishing import finish
 from comine.readers.folders import check_alike as check_alike
 from comine.readers.folders import list_files as list_files
+from comine.readers.formats.numeric_folder import read_numeric_folder
 from comine.readers.layouts import ids
 from comine.readers.options import ReadOptions
 from comine.readers.source import Notes, Source
@@ -51,11 +52,16 @@ def read_all(path: Path, options: ReadOptions) -> tuple[Records, Notes]:
         ids.check_no_restart(_openings(table))
         records = records_of(table)
     else:
-        sources = [Source(file, options, is_part=True) for file in files]
-        parts = list(map(read_bare, sources))
-        source = Source(path, options, Notes.joined([each.notes for each in sources]), files=files)
-        records = folders.joined_records(source, parts)
+        source = Source(path, options, files=files)
+        records = read_numeric_folder(source) or _read_one_by_one(source)
     return finish(source, records), source.notes
+
+
+def _read_one_by_one(source: Source) -> Any:
+    parts = [Source(file, source.options, is_part=True) for file in source.files]
+    records = folders.joined_records(source, map(read_bare, parts))
+    source.notes = Notes.joined([part.notes for part in parts])
+    return records
 
 
 def _read_file(source: Source) -> Shard:

@@ -3,6 +3,8 @@
 from contextlib import nullcontext
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from reader_samples import LONG, baskets_of
 
 import comine
@@ -93,3 +95,18 @@ def test_records_with_no_id_go_by_file_and_line(tmp_path, extension, header, opt
     for name in "ab":
         (tmp_path / f"{name}.{extension}").write_text(header + "tea\n")
     assert list(comine.read(tmp_path, **options).ids) == [f"a.{extension}:2", f"b.{extension}:2"]
+
+
+@given(st.lists(st.text("012  \n", max_size=12) | st.sampled_from(["1 2\n3\n", "4", "x\n"]), min_size=1, max_size=4))
+def test_files_of_numbers_read_together_as_they_do_apart(tmp_path_factory, texts):
+    folder = tmp_path_factory.mktemp("numbers")
+    for number, text in enumerate(["7\n", *texts]):
+        (folder / f"{number}.dat").write_text(text)
+    expected = {
+        f"{number}.dat:{line}": sorted(set(row.split()))
+        for number, text in enumerate(["7\n", *texts])
+        for line, row in enumerate(text.split("\n"), 1)
+        if row.strip()
+    }
+    data = comine.read(folder)
+    assert dict(zip(data.ids, baskets_of(data), strict=True)) == expected
