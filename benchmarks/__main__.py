@@ -12,12 +12,12 @@ from benchmarks.overview import draw_overview
 BENCHMARKS = {
     "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
     "graphs": ["subgraphs", "prunings"],
-    "findings": ["findings", "bands"],
+    "findings": ["findings", "bands", "questions"],
     "secure": ["comparison", "verify", "link"],
     "release": ["accuracy", "releases"],
     "files": ["startup", "growth", "formats"],
     "cluster": ["cluster"],
-    "endurance": ["faults", "soak"],
+    "endurance": ["faults", "waiting", "soak"],
 }
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""Whether `--best` finds planted rules, and what lift and bands cost."""
+"""Whether `--best` finds planted rules, and what lift, bands, the top K and a contrast cost."""
 
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.harness import HOUSTON, ROOT, Bench, publish, study
-from coordinator.sandbox.sites import Data, two_sites
+from coordinator.sandbox.sites import Data, Sandbox, two_sites
 
 sys.path.append(str(ROOT / "tests/support"))
 from planted import is_made_by_pooling, planted_sites, shuffled
@@ -51,3 +51,24 @@ def bands(bench: Bench) -> None:
     plain, _ = times["Nothing"]
     rows = ([name, len(result.rules), seconds, seconds / plain] for name, (seconds, result) in times.items())
     publish("bands", ["Added", "Rules", "comine s", "Times as long"], rows)
+
+
+def _times_as_long(sites: Sandbox, question: dict[str, Any], baseline: dict[str, Any]) -> list[Any]:
+    seconds, result = study(sites, 3, **question)
+    plain, _ = study(sites, 3, **baseline)
+    return [len(result.patterns), seconds, plain, seconds / plain]
+
+
+def questions(bench: Bench) -> None:
+    """The top 1,000 beside a study at the threshold that it found, and a contrast beside a study of all the records."""
+    rows = []
+    for name in ("retail", "chess"):
+        with bench.halves(f"itemsets/{name}.dat") as sites:
+            _, found = study(sites, top_k=1000)
+            threshold = min(pattern.support_low for pattern in found.patterns)
+            rows.append([f"{name}, top 1,000", *_times_as_long(sites, {"top_k": 1000}, {"min_support": threshold})])
+    reading = {"smiles_column": "smiles", "class_column": "HIV_active", "skip_bad_records": True}
+    with bench.halves("graphs/hiv_smiles.csv", **reading) as sites:
+        plain = {"min_support": "0.1"}
+        rows.append(["hiv, active at 0.1", *_times_as_long(sites, plain | {"target": "1", "reveal": "counts"}, plain)])
+    publish("questions", ["Data, question", "Patterns", "comine s", "Plain study s", "Times as long"], rows)

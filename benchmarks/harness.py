@@ -86,12 +86,12 @@ class Bench(NamedTuple):
         return self.write(name, header, rows * copies)
 
     @contextmanager
-    def halves(self, name: str, columns: str = "", copies: int = 1) -> Iterator[sandbox.Sandbox]:
+    def halves(self, name: str, columns: str = "", copies: int = 1, **more: Any) -> Iterator[sandbox.Sandbox]:
         """Two warm daemons, which have the first and the second half of a data set as `data`."""
         header, rows = self.records(name)
         parts = {"a": rows[: len(rows) // 2], "b": rows[len(rows) // 2 :]}
         files = {site: self.write(f"{site}-{Path(name).name}", header, part * copies) for site, part in parts.items()}
-        reading = ReadOptions(columns=columns or ())
+        reading = ReadOptions(columns=columns or (), **more)
         with sandbox.two_sites(
             {site: {"data": sandbox.Data(path, reading, floor=1)} for site, path in files.items()}
         ) as sites:

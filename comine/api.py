@@ -9,14 +9,14 @@ from typing import Any
 
 from comine.base.progress import Report, silent
 from comine.errors import InputError
-from comine.mining.interfaces import Records
-from comine.mining.local import mine_locally
+from comine.mining.interfaces import Prepared, Records
+from comine.mining.local import contrasted, mine_locally
 from comine.mining.occurrences import Locator
-from comine.readers.catalog import with_catalog_read
 from comine.readers.objects import read_object
 from comine.readers.options import ReadOptions
 from comine.readers.shards import read_all
 from comine.readers.source import Notes, Source
+from comine.readers.study_files import with_files_read
 from comine.results.filters import LABEL_FILTERS
 from comine.results.findings import Findings
 from comine.results.result import About, Result
@@ -25,6 +25,7 @@ from comine.study.options import Options
 from comine.study.wording import unstated_advice
 
 _FILTERS = (*LABEL_FILTERS, "min_lift", "best")
+_CLASSES_SHOWN = 10
 
 
 def read(path: str | PathLike[str], *, cluster: str | None = None, **input_options: Any) -> Records:
@@ -57,7 +58,7 @@ def mine(data: Any, **options: Any) -> Result:
     started = time.perf_counter()
     reading = {field.name: options.pop(field.name) for field in fields(ReadOptions) if field.name in options}
     filters = {name: options.pop(name) for name in _FILTERS if name in options}
-    question = Options.of_one_site(**with_catalog_read(options))
+    question = Options.of_one_site(**with_files_read(options))
     source = Source(Path("the data"), ReadOptions(**reading), unit="record")
     records = _with_unstated(read_object(source, data), source.notes)
     _remark(source.notes)
@@ -71,10 +72,23 @@ def answer(records: Records, question: Options, started: float, report: Report =
     if mode_of(question).noisy:
         return Result(question, _release(records, question, report), about=about, alone=True)
     prepared = records.prepared(question)
-    selection = mine_locally(prepared, question, report)
-    findings = selection.findings(prepared)
+    if question.target is None:
+        selection = mine_locally(prepared, question, report).for_result(question)
+        findings = selection.findings(prepared)
+    else:
+        _check_class(records, prepared, question.target)
+        others = records.prepared(question, others=True)
+        selection = contrasted(mine_locally(prepared, question, report), others, question).for_result(question)
+        findings = selection.findings(prepared, other_records=len(others))
     stats = {"seconds": time.perf_counter() - started}
     return Result(question, findings, stats, about, alone=True, locate=Locator(prepared, selection.frequent))
+
+
+def _check_class(records: Records, of_class: Prepared, target: str) -> None:
+    if not len(of_class):
+        names = ", ".join(map(repr, sorted(set(getattr(records, "class_names", ())))[:_CLASSES_SHOWN]))
+        hint = f"; the classes include {names}" if names else ""
+        raise InputError(f"no record has the class {target!r}{hint}")
 
 
 def _release(records: Records, question: Options, report: Report) -> Findings:

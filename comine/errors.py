@@ -67,7 +67,10 @@ _FAILURES = {
     Failure.FAILURE_UNKNOWN_DATASET: (3, "refused: the site offers this analyst no data set of that name"),
     Failure.FAILURE_UNKNOWN_PEER: (3, "refused: the site does not trust the other site or the analyst"),
     Failure.FAILURE_REJECTED: (3, "refused: the operator rejected the study"),
-    Failure.FAILURE_FLOOR: (3, "refused: the threshold is below a site's min_count floor; raise it"),
+    Failure.FAILURE_FLOOR: (
+        3,
+        "refused: the threshold is below a site's min_count floor; raise it, or check any --target",
+    ),
     Failure.FAILURE_POLICY_LIMIT: (3, "refused: --max-patterns or --list-size is above what the site's policy allows"),
     Failure.FAILURE_DATA_CHANGED: (
         3,

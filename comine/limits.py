@@ -19,7 +19,10 @@ MAX_EXPANSION = 200
 MAX_KEYS = 2**20
 MAX_KEY_BYTES = 1022
 
-DEFAULT_MAX_PATTERNS = {"itemsets": 10_000_000, "graphs": 2_000_000}
+# What `--patterns` may list: rows, their bytes in all, and the items or edges of one.
+MAX_NAMED = 10_000
+MAX_NAMED_BYTES = 2**21
+MAX_NAMED_SIZE = 100
 MAX_TITLE_CHARACTERS = 100
 MAX_LIST_SIZE = 2**20
 MAX_PATTERNS = 100_000_000

@@ -16,7 +16,7 @@ from google.protobuf.message import DecodeError
 from comine.base.files import write_whole
 from comine.base.progress import Progress, Report
 from comine.errors import ComineError, InputError, StudyError
-from comine.readers.catalog import with_catalog_read
+from comine.readers.study_files import with_files_read
 from comine.results.combining import combine
 from comine.results.result import About, Result
 from comine.study.codec import decode_schema, decode_study, encode_study, word
@@ -90,7 +90,7 @@ class Client:
     @contextmanager
     def _submitting(self, sites: Sequence[str], options: dict[str, Any]) -> Iterator[tuple[Study, list[RemoteSite]]]:
         """Gives the study once both sites have taken it, and the connections to them."""
-        asked = Options.of_two_sites(**with_catalog_read(options))
+        asked = Options.of_two_sites(**with_files_read(options))
         names = [site.partition(":") for site in sites]
         if len(names) != 2 or not all(dataset for _, _, dataset in names):
             raise InputError("give --site SITE:DATASET twice, once for each site")

@@ -31,6 +31,7 @@ def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) ->
     if options.title:
         lines.append(f"  The analyst's title: {options.title}")
     lines.append(f"  {question(options, dataset.schema.kind)}")
+    lines += [f"    {line}" for line in options.patterns or ()]
     lines += _disclosures(options, floors)
     lines += _EVERY_STUDY
     if mode_of(options).noisy:

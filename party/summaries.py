@@ -1,10 +1,12 @@
 """A study, and its result, as the operator sees them."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from comine.errors import InputError
 from comine.results.codec import decode_findings
 from comine.results.result import About, Result
+from comine.results.trimming import trimmed
 from comine.study.codec import word
 from comine.study.modes import mode_of
 from comine.v1.study_pb2 import Failure, State
@@ -39,4 +41,20 @@ def own_result(site: Site, reference: str) -> Result:
     about = summary(site, entry) | About(molecules=study.schema.molecules)
     if not mode_of(study.options).noisy:
         about["counts_of"] = site.keyring.card.name
-    return Result(study.options, decode_findings(results.for_site(site, entry.key)), about=about)
+    findings = decode_findings(results.for_site(site, entry.key))
+    if study.options.is_trimmed:
+        findings = trimmed(findings, study.options)
+    return Result(study.options, findings, about=about)
+
+
+def with_occurrences(site: Site, reference: str, result: Result) -> Result:
+    """A result that knows which of the site's own records contain its patterns."""
+    from comine.mining.occurrences import locate_in  # loads numba
+    from party.store import datasets, snapshots
+
+    entry = finished(site, reference)
+    dataset = datasets.named(site, entry.dataset)
+    if dataset.version != entry.version:
+        raise InputError(f"--occurrences needs the records that the study ran on, but {dataset.name} was added again")
+    records, _ = snapshots.load(dataset)
+    return replace(result, locate=locate_in(records, result.findings, result.options))

@@ -52,10 +52,10 @@ class ClusterRecords:
         kind, columns, *rest = self.public
         return Schema(kind, tuple(columns), *rest)
 
-    def prepared(self, options: Options) -> ClusterPrepared:
+    def prepared(self, options: Options, others: bool = False) -> ClusterPrepared:
         connection, loaded = self.shards()
         connection.gather([connection.submit(tasks.check, path, digest) for path, digest in self.digests.items()])
-        parts = [connection.submit(tasks.prepare, shard, options) for shard in loaded]
+        parts = [connection.submit(tasks.prepare, shard, options, others) for shard in loaded]
         records_class: type[StoredRecords] = KINDS[self.schema.kind].records.load()
         return ClusterPrepared(connection, parts, records_class.empty(self.columns).prepared(options))
 

@@ -75,9 +75,9 @@ def summarize(held: Held) -> Summary:
     return Summary(notes, len(records), records.schema, getattr(records, "columns", ()))
 
 
-def prepare(held: Held, options: Options) -> Held:
+def prepare(held: Held, options: Options, others: bool) -> Held:
     records = held.value.records
-    return Held(records.prepared(options) if records else None, held.size)
+    return Held(records.prepared(options, others) if records else None, held.size)
 
 
 def take_census(held: Held) -> Census:

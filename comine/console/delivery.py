@@ -33,7 +33,12 @@ def check_filters(arguments: dict[str, Any], question: Options) -> None:
     from comine.results.filters import Filters
 
     Filters.checked(question, filters)
-    if arguments["best"] and mode_of(question).for_analyst == "shares" and question.reveal == "verdicts":
+    if (
+        arguments["best"]
+        and mode_of(question).for_analyst == "shares"
+        and question.reveal == "verdicts"
+        and (question.has_implications or not question.top_k)
+    ):
         raise InputError("--best needs figures to rank by: give --reveal bands or counts")
 
 

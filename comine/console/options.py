@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from comine.limits import MAX_RECORDS
+from comine.study.named import NamedPatterns
 from comine.study.options import DECLARATIONS, STUDY_MODES, Options, flag
 from comine.study.values import Choice, Labels, Switch, Whole
 
@@ -38,7 +39,7 @@ def _study_flag(name: str, help_text: str | None = None) -> Callable[[Any], Any]
             settings["type"] = click.Choice(STUDY_MODES if name == "mode" else words)
         case Whole():
             settings["type"] = int
-        case Labels():
+        case Labels() | NamedPatterns():
             settings["type"] = PATH
     return click.option(flag(name), metavar=declaration.metavar, help=help_text or declaration.help, **settings)
 
@@ -56,6 +57,9 @@ narrowing_options = option_group(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 finish_option = click.option("--finish", is_flag=True, help="Start using the new certificate, once all trust it.")
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers read and count.")
+occurrences_option = click.option(
+    "--occurrences", is_flag=True, help="Also list the ids of the records that contain each pattern."
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 filter_options = option_group(
     click.option("--contains", multiple=True, metavar="LABEL", help="Keep what has this label or column. May repeat."),
@@ -86,11 +90,11 @@ def given(arguments: dict[str, Any], options_class: type) -> dict[str, Any]:
 
 
 def question_of(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The fields of Options, with the catalog read from its file."""
-    from comine.readers.catalog import with_catalog_read
+    """The fields of Options, with those that name files read."""
+    from comine.readers.study_files import with_files_read
 
     options = given(arguments, Options)
     mode = Options.joint_mode(options) if "mode" in arguments else "mine"
     if mode not in DECLARATIONS["min_lift"].only_in:
         options.pop("min_lift", None)
-    return with_catalog_read(options)
+    return with_files_read(options)

@@ -8,8 +8,9 @@ import numpy as np
 
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
-from comine.mining.witnesses import Witness
+from comine.mining.witnesses import Witness, wholes
 from comine.study.kinds import Kind
+from comine.study.named import Shape
 from comine.study.options import Keep, Options
 from comine.study.schema import Schema
 
@@ -61,6 +62,10 @@ class Counter(Protocol):
     def persons(self, patterns: Ragged) -> Array:
         """How many persons have a record with each pattern. With no person column, each record is a person."""
         return self.count(patterns)
+
+    def witness_counts(self, witnesses: list[Witness]) -> Array:
+        """For each, a count that would put the result past the limit by being frequent."""
+        return self.count(wholes(witnesses))
 
     def over_holders(self, statistic: Callable[[list[Array]], Array], patterns: Ragged) -> Array:
         """A function of the patterns' holders, which must be a sum over the records."""
@@ -141,7 +146,8 @@ class Records(Protocol):
 
     def __len__(self) -> int: ...
 
-    def prepared(self, options: Options) -> Prepared: ...
+    def prepared(self, options: Options, others: bool = False) -> Prepared:
+        """With a target, only the records of that class, or else only the `others`."""
 
 
 class StoredRecords(Records, Protocol):
@@ -149,6 +155,24 @@ class StoredRecords(Records, Protocol):
 
     @property
     def labels(self) -> Sequence[str]: ...
+
+    @property
+    def ids(self) -> Sequence[str] | Array: ...
+
+    @property
+    def people(self) -> Array | None: ...
+
+    @property
+    def classes(self) -> Array | None: ...
+
+    @property
+    def class_names(self) -> Sequence[str]: ...
+
+    def where(self, wanted: Array) -> Self: ...
+
+    @classmethod
+    def as_patterns(cls, shapes: Sequence[Shape], options: Options) -> tuple[Space, Ragged]:
+        """Patterns that are spelled as a result spells them, as rows of a space over their own keys."""
 
     @classmethod
     def empty(cls, columns: Sequence[str]) -> Self: ...

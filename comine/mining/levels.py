@@ -1,5 +1,7 @@
 """The level-wise search, which needs only a space, a counter and a judge."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from comine.base.progress import Progress, Report, silent
@@ -8,32 +10,43 @@ from comine.errors import PatternLimitError
 from comine.mining.condensing import condense
 from comine.mining.interfaces import Counter, Frequent, Judge, Prepared
 from comine.mining.judge import LocalJudge
-from comine.mining.witnesses import wholes
 from comine.study.options import Keep
 
 
 def climb(
-    seeds: Frequent, counter: Counter, judge: Judge, max_size: int | None, limit: int, report: Report
+    seeds: Frequent,
+    counter: Counter,
+    judge: Judge,
+    max_size: int | None,
+    limit: int,
+    report: Report,
+    sieve: Callable[[Ragged], Frequent] | None = None,
 ) -> Frequent:
     """All the frequent patterns, level by level from the frequent seeds. Candidates come from the space alone.
 
     Each report follows from the judge's answers so far: it counts the patterns of a level that have been extended.
+    A `sieve` keeps the frequent ones of a batch of candidates, in the place of counting and judging each.
     """
     space = seeds.space
+
+    def count_and_judge(candidates: Ragged) -> Frequent:
+        counts = counter.count(candidates)
+        return Frequent(space, candidates, counts).where(judge.frequent(counts))
+
+    sieve = sieve or count_and_judge
     levels = [seeds]
     found = seeds.patterns.height
     if found > limit:
         raise PatternLimitError
     while (level := levels[-1].patterns).height and len(levels) != max_size:
         witnesses = space.witnesses(level, max_size, limit)
-        if witnesses and judge.any_frequent(counter.count(wholes(witnesses))):
+        if witnesses and judge.any_frequent(counter.witness_counts(witnesses)):
             raise PatternLimitError
         parts = []
         extended = 0
         for candidates in space.extend(level):
             report(Progress(f"level {len(levels) + 1}, with {found:,} patterns so far", extended, level.height))
-            counts = counter.count(candidates)
-            parts.append(Frequent(space, candidates, counts).where(judge.frequent(counts)))
+            parts.append(sieve(candidates))
             found += parts[-1].patterns.height
             if found > limit:
                 raise PatternLimitError

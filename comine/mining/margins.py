@@ -1,7 +1,7 @@
 """A margin is a whole number that is at least 0 where a test is passed. Margins add up over sites."""
 
 from fractions import Fraction
-from typing import Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -53,3 +53,24 @@ def lift_margins(wholes: Array, antecedents: Array, consequents: Array, records:
 
 def _divided_up(numerators: Array, denominator: int) -> Array:
     return -(-numerators // denominator)
+
+
+class Implications(NamedTuple):
+    """One site's counts for rules X → Y, or for the patterns of a contrast as "pattern → target"."""
+
+    wholes: Array
+    exceptions: Array
+    antecedents: Array
+    consequents: Array
+    records: int
+
+    def take(self, rows: slice) -> "Implications":
+        columns = (self.wholes, self.exceptions, self.antecedents, self.consequents)
+        wholes, exceptions, antecedents, consequents = (column[rows] for column in columns)
+        return Implications(wholes, exceptions, antecedents, consequents, self.records)
+
+    def confidence_margins(self, confidence: Fraction) -> Array:
+        return confidence_margins(self.wholes, self.exceptions, confidence)
+
+    def lift_margins(self, lift: Fraction) -> Array:
+        return lift_margins(self.wholes, self.antecedents, self.consequents, self.records, lift)

@@ -40,6 +40,17 @@ class Estimate(NamedTuple):
     capped: Array
 
 
+def rounded_with_intervals(
+    counts: Array, measured: Array, variance: Array, worst_bias: Array | float
+) -> tuple[Array, Array]:
+    """Counts to publish, each with an interval around its measurement that also holds the count itself."""
+    rounded = np.rint(counts).astype(np.int64)
+    reach = _REACH * np.sqrt(variance)
+    low = np.clip(np.floor(measured - reach), 0, rounded)
+    high = np.maximum(np.ceil(measured + reach + worst_bias), rounded)
+    return rounded, np.stack([low, high], axis=1).astype(np.int64)
+
+
 class Estimates:
     """Patterns are rows in the order in which they were added, so parents come before their children."""
 
@@ -148,10 +159,6 @@ class Estimates:
         """Round the counts, and give each an interval that holds it. All uncapped ones share `common_variance`."""
         best = self.best()
         variance = best.spread**2 + np.where(best.capped, 0, common_variance)
-        reach = _REACH * np.sqrt(variance)
-        counts = np.clip(np.rint(counts), 1, records).astype(np.int64)
-        low = np.clip(np.floor(best.count - reach), 0, counts)
-        high = np.maximum(np.ceil(best.count + reach + best.worst_bias), counts)
-        intervals = np.stack([low, high], axis=1).astype(np.int64)
+        counts, intervals = rounded_with_intervals(np.clip(counts, 1, records), best.count, variance, best.worst_bias)
         frequent = Frequent(self.space, self.patterns, counts)
         return Published(frequent.where(chosen), intervals[chosen], records, cut_short)

@@ -11,6 +11,7 @@ from comine.mining.judge import LocalJudge
 from comine.mining.selection import select
 from comine.privacy.adaptive import adaptive
 from comine.privacy.dfg import dfg
+from comine.privacy.named import publish_named
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
 from comine.results.findings import Findings
@@ -24,11 +25,14 @@ def publish(records: Prepared, options: Options, pooling: Pooling, report: Repor
     epsilon = options.epsilon or Fraction(0)
     delta = options.delta or Fraction(0)
     records_a_person = options.max_per_person or 1
-    noise = Noise(epsilon, delta, records_a_person, selects=options.catalog is None)
+    selects_labels = options.catalog is None and options.patterns is None
+    noise = Noise(epsilon, delta, records_a_person, selects=selects_labels)
+    if options.patterns:
+        return publish_named(records, options, noise, pooling)
     mechanism = _MECHANISMS[options.mechanism or "adaptive"]
     published = mechanism(records, options, noise, pooling, report)
 
-    frequent, kept, rules = select(published.frequent, options, LocalJudge())
+    frequent, kept, rules, *_ = select(published.frequent, options, LocalJudge())
     space, patterns, counts = frequent
     noisy_counts = np.append(counts, published.records)
     findings = Findings(records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts)

@@ -1,56 +1,105 @@
 """`discover`: both sites learn the patterns and rules of the union.
 
-Every candidate follows from patterns that are already public, so what is opened follows from the output. The one
-exception is `--min-lift`, which is put to the confident rules, and so shows the sites those too.
+Every candidate follows from patterns that are already public, so what is opened follows from the output. The
+exceptions are the extras of comine/study/extras.py.
 """
 
-from fractions import Fraction
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from comine.base.progress import Progress
+from comine.base.ragged import Ragged
+from comine.mining import named
 from comine.mining.interfaces import Frequent
 from comine.mining.levels import climb
-from comine.mining.selection import Selection, select
+from comine.mining.selection import Selection
 from comine.protocols.figures import for_analyst
-from comine.protocols.floor import FlooredRecords
-from comine.protocols.judge import EverywhereJudge, JointJudge
+from comine.protocols.floor import FlooredCounter, FlooredRecords
+from comine.protocols.judge import JointJudge, judge_of
+from comine.protocols.selection import beyond_chance, leading_to_target, with_rules
 from comine.protocols.session import Outcome, Session
-from comine.protocols.vocabulary import frequent_keys
+from comine.protocols.top_k import Descent
+from comine.protocols.vocabulary import Vocabulary
+from comine.results.bands import Banded
+from comine.results.findings import Findings
 
-_JUDGES = {"pooled": JointJudge, "everywhere": EverywhereJudge}
-_RULES_AT_ONCE = 2**20
+
+class _Search(NamedTuple):
+    selection: Selection
+    judge: JointJudge
+    counter: FlooredCounter
+    bands_of: Callable[[Ragged], Banded] | None = None  # if the search itself shows a band of each support
 
 
 def discover(session: Session, records: FlooredRecords) -> Outcome:
     options = session.options
-    judge = _JUDGES[options.holds](session, records)
+    session.check_confidence()
+    search = _search(session, records)
 
+    session.report(Progress(f"concluding, with {search.selection.frequent.patterns.height:,} patterns"))
+    selection = search.selection.condensed(options, search.judge)
+    counter_of_others = None
+    if records.others is not None:
+        counter_of_others = records.others.counter(selection.frequent.space)
+        selection = leading_to_target(session, records, selection.with_others(counter_of_others), search.judge)
+    selection = selection.for_result(options)
+
+    own = _own_findings(session, records, selection, search.counter, counter_of_others)
+    shared = for_analyst(session, records, own, selection)
+    if search.bands_of and options.reveal == "verdicts":
+        shared = replace(shared, bands={"support": search.bands_of(selection.frequent.patterns)})
+    return Outcome(own, shared)
+
+
+def _search(session: Session, records: FlooredRecords) -> _Search:
+    options = session.options
+    if options.top_k:
+        descent = Descent(session, records)
+        selection, judge = descent.top(options.top_k)
+        return _Search(selection, judge, descent.counter, descent.bands)
+    judge = judge_of(session, records, options)
+    if options.has_threshold:
+        judge.threshold.check_floor(max(session.floors.sizes))
+    return _of_named(session, records, judge) if options.patterns else _at_threshold(session, records, judge)
+
+
+def _at_threshold(session: Session, records: FlooredRecords, judge: JointJudge) -> _Search:
+    options = session.options
+    limit = options.pattern_limit(records.kind)
     session.report(Progress("finding the frequent labels"))
-    keys, counts = frequent_keys(session, records, judge)
+    vocabulary = Vocabulary(session, records)
+    keys = sorted(vocabulary.keys_at(np.flatnonzero(judge.frequent(vocabulary.counts))))
     space = records.space(keys)
     counter = records.counter(space)
-
-    seeds = Frequent(space, space.seeds(), counts)
-    frequent = climb(seeds, counter, judge, options.max_size, options.pattern_limit(records.kind), session.report)
-    selection = select(frequent, options, judge, session.report)
-    if options.min_lift:
-        selection = _beyond_chance(session, selection, judge, options.min_lift)
-    selection = selection.compact()
-
-    own = selection._replace(frequent=counter.for_own_result(selection.frequent)).findings(records, session.floors)
-    return Outcome(own, for_analyst(session, records, own, selection.frequent.counts))
+    seeds = Frequent(space, space.seeds(), vocabulary.counts_of(keys))
+    frequent = climb(seeds, counter, judge, options.max_size, limit, session.report)
+    return _Search(with_rules(session, records, frequent, judge, limit), judge, counter)
 
 
-def _beyond_chance(session: Session, selection: Selection, judge: JointJudge, lift: Fraction) -> Selection:
-    """A larger consequent can have a higher lift, so this cannot prune the search for rules, and comes after it."""
-    rules = selection.rules
-    if rules is None:
-        return selection
-    lifted = np.empty(len(rules), bool)
-    for start in range(0, len(rules), _RULES_AT_ONCE):
-        session.report(Progress("comparing the rules with chance", start, len(rules)))
-        batch = slice(start, start + _RULES_AT_ONCE)
-        wholes, antecedents, consequents = selection.frequent.counts[rules[batch]].T
-        lifted[batch] = judge.lifted(wholes, antecedents, consequents, lift)
-    return selection._replace(rules=rules[lifted])
+def _of_named(session: Session, records: FlooredRecords, judge: JointJudge) -> _Search:
+    options = session.options
+    session.report(Progress("counting the named patterns"))
+    listed = named.listed(records.kind, options)
+    counter = records.counter(listed.space)
+    selection = named.passing(listed.selection(counter.count(listed.patterns)), options, judge)
+    return _Search(beyond_chance(session, records, selection, judge, len(options.patterns or ())), judge, counter)
+
+
+def _own_findings(
+    session: Session,
+    records: FlooredRecords,
+    selection: Selection,
+    counter: FlooredCounter,
+    counter_of_others: FlooredCounter | None,
+) -> Findings:
+    """With the true counts and sizes in place of those that entered as 0. These never leave the site."""
+    frequent = selection.frequent
+    counts = np.append(counter.true_counts(frequent.patterns, frequent.counts), records.true_size)
+    findings = replace(selection.findings(records, session.floors), counts=counts)
+    if counter_of_others is None or records.others is None or selection.others is None:
+        return findings
+    others = counter_of_others.true_counts(frequent.patterns, selection.others)
+    return replace(findings, others=np.append(others, records.others.true_size))

@@ -12,13 +12,14 @@ import numpy as np
 from comine.base.progress import Progress
 from comine.base.ragged import Array
 from comine.limits import COUNT_WIDTH
-from comine.mining.margins import LIFT_WIDTH, confidence_margins, confidence_width, lift_margins
+from comine.mining.margins import LIFT_WIDTH, confidence_margins, confidence_width
+from comine.mining.selection import Selection
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Session
 from comine.results.bands import Banded, lower_ends
 from comine.results.findings import WHOLE, Findings
 from comine.results.statistics import Sums
-from comine.secure.shares import SharedNumbers
+from comine.secure.shares import SharedBits, SharedNumbers
 
 _COMPARISONS_AT_ONCE = 2**20
 
@@ -26,58 +27,83 @@ _COMPARISONS_AT_ONCE = 2**20
 _Margins = Callable[[slice, Fraction], Array]
 
 
-def for_analyst(session: Session, records: FlooredRecords, entered: Findings, counts: Array) -> Findings:
-    """`counts` has this site's count of each row of the table, as it entered the study."""
-    public = replace(entered, counts=None, of_one_site=False)
+def for_analyst(session: Session, records: FlooredRecords, own: Findings, entered: Selection) -> Findings:
+    """The shares are of the counts as they entered the study."""
+    public = replace(own, counts=None, others=None, of_one_site=False)
     match session.options.reveal:
         case "verdicts":
             return public
         case "bands":
-            return replace(public, bands=_bands(session, records, public, counts))
+            return replace(public, bands=_bands(session, records, public, entered))
         case "counts":
-            shares = session.arithmetic.open_to_analyst(SharedNumbers(np.append(counts, len(records))))
-            return replace(public, counts=shares, sums=_sums(session, records, public, counts))
+            return _with_counts(session, records, public, entered)
 
 
-def _sums(session: Session, records: FlooredRecords, findings: Findings, counts: Array) -> Array | None:
-    """The sums of results/statistics.py, if the approvals at both sites cover them."""
-    if findings.rules is None:
-        return None
+def _with_counts(session: Session, records: FlooredRecords, findings: Findings, entered: Selection) -> Findings:
+    def share(counts: Array, size: int) -> Array:
+        return session.arithmetic.open_to_analyst(SharedNumbers(np.append(counts, size)))
+
+    findings = replace(findings, counts=share(entered.frequent.counts, len(records)))
+    if entered.others is not None:
+        findings = replace(findings, others=share(entered.others, len(records.other_part)))
+    if findings.has_implications and _both_give_statistics(session):
+        terms = SharedNumbers(_own_sums(records, entered).as_units())
+        findings = replace(findings, sums=session.arithmetic.open_to_analyst(terms))
+    return findings
+
+
+def _both_give_statistics(session: Session) -> bool:
     arithmetic = session.arithmetic
-    (agreed,) = arithmetic.open(arithmetic.at_every_site(np.array(["statistics" in session.extras])))
-    if not agreed:
-        return None
-    wholes, antecedents, consequents = counts[findings.rules].T
-    terms = Sums.of_site(wholes, records.at_most(antecedents), records.at_most(consequents), len(records))
-    return arithmetic.open_to_analyst(SharedNumbers(terms.as_units()))
+    return bool(arithmetic.open(arithmetic.at_every_site(np.array(["statistics" in session.extras])))[0])
 
 
-def _bands(session: Session, records: FlooredRecords, findings: Findings, counts: Array) -> dict[str, Banded]:
-    size = len(records)
+def _own_sums(records: FlooredRecords, entered: Selection) -> Sums:
+    counts = entered.frequent.counts
+    if entered.others is not None:
+        wholes = counts[entered.kept]
+        size = len(records) + len(records.other_part)
+        return Sums.of_site(wholes, wholes + entered.others[entered.kept], np.full(len(wholes), len(records)), size)
+    wholes, antecedents, consequents = counts[entered.rules].T
+    sides = np.minimum(records.at_most(np.stack([antecedents, consequents])), len(records))
+    return Sums.of_site(wholes, sides[0], sides[1], len(records))
 
-    def records_margins(rows: slice, edge: Fraction) -> Array:
-        return np.array([size - session.arithmetic.public(int(edge))])
+
+def _bands(session: Session, records: FlooredRecords, findings: Findings, entered: Selection) -> dict[str, Banded]:
+    counts = entered.frequent.counts
+
+    def enough_records(rows: slice, edge: Fraction) -> Array:
+        return np.array([len(records) - session.arithmetic.public(int(edge))])
 
     bands = {
-        "records": _banded(session, "records", 1, records_margins, lambda _: COUNT_WIDTH),
-        "support": _support_bands(session, findings, counts, size),
+        "records": _banded(session, "records", 1, enough_records, lambda _: COUNT_WIDTH),
+        "support": _support_bands(session, findings, counts, len(records)),
     }
-    if findings.rules is None:
+    if not findings.has_implications:
         return bands
-    wholes, antecedents, consequents = counts[findings.rules].T
-    exceptions = records.exceptions(wholes, antecedents)
-    antecedents = records.sides(wholes, antecedents)
-    consequents = records.sides(wholes, consequents)
+    if entered.others is not None:
+        implications = records.of_contrast(counts[entered.kept], entered.others[entered.kept])
+    else:
+        implications = records.of_rules(counts[entered.rules])
 
     def confident(rows: slice, edge: Fraction) -> Array:
-        return confidence_margins(wholes[rows], exceptions[rows], edge)
+        return implications.take(rows).confidence_margins(edge)
 
     def lifted(rows: slice, edge: Fraction) -> Array:
-        return lift_margins(wholes[rows], antecedents[rows], consequents[rows], size, edge)
+        return implications.take(rows).lift_margins(edge)
 
-    bands["confidence"] = _banded(session, "confidence", len(wholes), confident, confidence_width)
-    bands["adjusted_lift"] = _banded(session, "adjusted_lift", len(wholes), lifted, lambda _: LIFT_WIDTH)
+    height = len(implications.wholes)
+    occurs = _occurring(session, implications.wholes)
+    bands["confidence"] = _banded(session, "confidence", height, confident, confidence_width, occurs)
+    bands["adjusted_lift"] = _banded(session, "adjusted_lift", height, lifted, lambda _: LIFT_WIDTH, occurs)
     return bands
+
+
+def _occurring(session: Session, counts: Array) -> SharedBits | None:
+    """With no threshold a count can be 0, and 0 of 0 would reach every band. None where they all occur."""
+    if session.options.has_threshold:
+        return None
+    arithmetic = session.arithmetic
+    return arithmetic.negate(arithmetic.at_every_site(counts == 0))
 
 
 def _support_bands(session: Session, findings: Findings, counts: Array, size: int) -> Banded:
@@ -97,7 +123,12 @@ def _support_bands(session: Session, findings: Findings, counts: Array, size: in
 
 
 def _banded(
-    session: Session, figure: str, height: int, margins: _Margins, width_of: Callable[[Fraction], int]
+    session: Session,
+    figure: str,
+    height: int,
+    margins: _Margins,
+    width_of: Callable[[Fraction], int],
+    only_if: SharedBits | None = None,
 ) -> Banded:
     """Compare every row with the start of every band but the first, and count in shares how many it reaches."""
     arithmetic = session.arithmetic
@@ -112,5 +143,7 @@ def _banded(
             rows = slice(start, start + rows_at_once)
             by_edge = np.concatenate([margins(rows, edge) for edge in edges])
             reached = arithmetic.compare(by_edge, width).reshape(len(edges), -1)
+            if only_if is not None:
+                reached = arithmetic.both(reached, SharedBits.joined([only_if[rows]] * len(edges)))
             shares[rows] = arithmetic.open_steps_to_analyst(reached)
     return Banded(np.array(ends, float), shares)

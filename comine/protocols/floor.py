@@ -21,12 +21,24 @@ from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
 from comine.errors import StudyError
 from comine.limits import COUNT_WIDTH, MAX_RECORDS
-from comine.mining.interfaces import Counter, Frequent, Prepared, Space
+from comine.mining.interfaces import Counter, Frequent, Prepared, Records, Space
 from comine.mining.levels import mine_by_counting
+from comine.mining.margins import Implications
+from comine.mining.witnesses import Witness, least_supports
 from comine.secure.arithmetic import Arithmetic
 from comine.secure.shares import SharedNumbers
-from comine.study.options import Keep
+from comine.study.options import Keep, Options
 from comine.v1.study_pb2 import Failure
+
+
+def floored(records: Records, options: Options, floor: int) -> "FlooredRecords":
+    others = None
+    if options.target is not None:
+        others = FlooredRecords(records.prepared(options, others=True), floor)
+    entering = FlooredRecords(records.prepared(options), floor, others)
+    if entering.is_small and (others is None or others.is_small):
+        raise StudyError(Failure.FAILURE_TOO_SMALL)
+    return entering
 
 
 class FlooredRecords:
@@ -34,10 +46,12 @@ class FlooredRecords:
 
     ids: Sequence[str] = ()
 
-    def __init__(self, records: Prepared, floor: int) -> None:
+    def __init__(self, records: Prepared, floor: int, others: "FlooredRecords | None" = None) -> None:
+        """In a contrast, `records` are those of the target class, and the floor applies to both parts apart."""
         persons_by_records = records.persons_by_records()
-        if sum(persons_by_records.values()) < floor:
-            raise StudyError(Failure.FAILURE_TOO_SMALL)
+        self.is_small = sum(persons_by_records.values()) < floor
+        self.true_size = len(records)  # for the site's own result only
+        self.others = others
         self._records = records
         self.floor = floor
         self.small_group = _most_records_of(floor - 1, persons_by_records)
@@ -48,7 +62,7 @@ class FlooredRecords:
         self.catalog_keys = records.catalog_keys
 
     def __len__(self) -> int:
-        return len(self._records)
+        return 0 if self.is_small else self.true_size
 
     def persons_by_records(self) -> Mapping[int, int]:
         raise TypeError("the sizes of single persons stay behind the floor")
@@ -84,18 +98,36 @@ class FlooredRecords:
         entered: Array = np.maximum(antecedents - wholes, self.small_group)
         return entered
 
-    def sides(self, wholes: Array, sides: Array) -> Array:
-        """The counts of rules' antecedents or consequents, as they enter a test against chance.
+    def of_rules(self, counts: Array) -> Implications:
+        """From a row for each rule, of the counts of its whole, its antecedent and its consequent.
 
-        Few exceptions must not show here either: against a consequent that all but one record has, a lift of 1 is
-        reached by just those antecedents that this record lacks.
+        Few exceptions must not show in a lift either. Against a consequent that all but one record has, a lift of 1
+        is reached by just those antecedents that this record lacks.
         """
-        entered: Array = np.minimum(wholes + self.exceptions(wholes, sides), len(self))
-        return entered
+        wholes, antecedents, consequents = counts.T
+        exceptions = self.exceptions(wholes, antecedents)
+        antecedents = np.minimum(wholes + exceptions, len(self))
+        consequents = np.minimum(wholes + self.exceptions(wholes, consequents), len(self))
+        return Implications(wholes, exceptions, antecedents, consequents, len(self))
+
+    def of_contrast(self, wholes: Array, others: Array) -> Implications:
+        """From each pattern's counts in the target class and among the others, which are its exceptions."""
+        other_part = self.other_part
+        exceptions = np.maximum(others, other_part.small_group)
+        class_size = len(self) or self.small_group
+        records = class_size + len(other_part)
+        antecedents = np.minimum(self.at_most(wholes) + exceptions, records)
+        return Implications(wholes, exceptions, antecedents, np.full(len(wholes), class_size), records)
+
+    @property
+    def other_part(self) -> "FlooredRecords":
+        if self.others is None:
+            raise TypeError("the study is no contrast")
+        return self.others
 
     def at_most(self, counts: Array) -> Array:
         """The most that the true counts can be, for all that those which entered show."""
-        return np.where(counts > 0, counts, min(self.small_group, len(self)))
+        return np.where(counts > 0, counts, self.small_group)
 
     def differences(self, larger: Array, smaller: Array) -> Array:
         """By how much the counts of larger patterns fall short of those of smaller ones, as that enters."""
@@ -130,17 +162,22 @@ class FlooredCounter(Counter):
             small[in_doubt] = self._counter.persons(patterns.take(in_doubt)) < self._floor
         return np.where(small, 0, counts)
 
+    def witness_counts(self, witnesses: list[Witness]) -> Array:
+        """A bound that does not show its group to be large enters as 0, as that group's count might."""
+        bounds = least_supports(witnesses, self.count)
+        return np.maximum(super().witness_counts(witnesses), np.where(bounds > self._small_group, bounds, 0))
+
     def holders(self, patterns: Ragged) -> Iterator[Array]:
         raise TypeError("single records stay behind the floor")
 
-    def for_own_result(self, frequent: Frequent) -> Frequent:
-        """With the true counts in place of those that entered as 0. These must never leave the site."""
-        hidden = np.flatnonzero(frequent.counts == 0)
+    def true_counts(self, patterns: Ragged, entered: Array) -> Array:
+        """For the site's own result only."""
+        hidden = np.flatnonzero(entered == 0)
         if self._floor == 1 or not len(hidden):
-            return frequent
-        counts = frequent.counts.copy()
-        counts[hidden] = self._counter.count(frequent.patterns.take(hidden))
-        return frequent._replace(counts=counts)
+            return entered
+        counts = entered.copy()
+        counts[hidden] = self._counter.count(patterns.take(hidden))
+        return counts
 
 
 def _most_records_of(persons: int, persons_by_records: Mapping[int, int]) -> int:

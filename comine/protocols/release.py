@@ -11,7 +11,6 @@ from comine.mining.interfaces import Prepared
 from comine.privacy.publishing import publish
 from comine.protocols.session import Outcome, Session
 from comine.protocols.vocabulary import receive_names, send_names
-from comine.secure.shares import SharedNumbers
 
 _MOST_NAME_BYTES = 2**16 * MAX_KEY_BYTES
 _SCORE_BOUND = 2**34  # far beyond any count or likely noise
@@ -43,9 +42,7 @@ class _Together:
     def at_least(self, margins: Array, rank: int) -> bool:
         arithmetic = self._arithmetic
         reached = arithmetic.compare(_bounded(margins), _SCORE_WIDTH)
-        surplus = arithmetic.as_numbers(reached).sum() - SharedNumbers(np.array([self.public(rank)]))
-        enough = arithmetic.nonnegative(surplus, len(margins).bit_length() + 2)
-        return bool(arithmetic.open(enough)[0])
+        return bool(arithmetic.open(arithmetic.at_least(reached, rank))[0])
 
     def argmax(self, scores: Array) -> int:
         return self._arithmetic.open_argmax(_bounded(scores), _SCORE_WIDTH)

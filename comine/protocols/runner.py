@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from comine.base.progress import Report
 from comine.mining.interfaces import Records
-from comine.protocols.floor import FlooredRecords
+from comine.protocols.floor import floored
 from comine.protocols.session import Outcome, Session
 from comine.secure.channel import Channel
 from comine.study.definition import Study
@@ -27,9 +27,8 @@ def run_study(
     mode = mode_of(study.options)
     if mode.runner is None:
         raise ValueError(f"{study.options.mode} is not for two sites")
-    entering = records.prepared(study.options)
-    if not mode.noisy:  # only a protocol that adds noise gets past the floor
-        entering = FlooredRecords(entering, floor)
+    # Only a protocol that adds noise gets past the floor.
+    entering = records.prepared(study.options) if mode.noisy else floored(records, study.options, floor)
     session = Session(channel, study, entering, floor, report, extras)
     outcome: Outcome = mode.runner.load()(session, entering)
     if not mode.shows_traffic:

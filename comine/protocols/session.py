@@ -11,7 +11,6 @@ from comine.base.progress import Report
 from comine.errors import ProtocolError, StudyError
 from comine.limits import MAX_RECORDS
 from comine.mining.interfaces import Prepared
-from comine.protocols.threshold import PooledThreshold
 from comine.results.findings import Findings
 from comine.secure.arithmetic import Arithmetic
 from comine.secure.channel import Channel
@@ -49,13 +48,10 @@ class Session:
         self.transfers = Transfers(channel, digest)
         self.arithmetic = Arithmetic(self.transfers)
 
-    def pooled_threshold(self, records: int) -> PooledThreshold:
-        """The start of an exact study. It refuses a question that the floors leave no answer to."""
+    def check_confidence(self) -> None:
+        """The start of an exact study, which refuses a confidence that the floors leave no way to show."""
         if self.floors.rule_out(self.options.min_confidence):
             raise StudyError(Failure.FAILURE_CERTAINTY)
-        threshold = PooledThreshold(self.arithmetic, self.options, records)
-        threshold.check_floor(max(self.floors.sizes))
-        return threshold
 
 
 def _exchange_hellos(channel: Channel, study_digest: bytes, records: Prepared, floor: int) -> int:

@@ -39,10 +39,12 @@ class PooledThreshold:
         terms = SharedNumbers(np.array([self._term]))
         return terms if self._bit is None else terms + self._arithmetic.as_numbers(self._bit)
 
-    def check_floor(self, floor: int) -> None:
-        """Refuse a threshold at which a count just under the floor would be frequent."""
+    def is_below(self, floor: int) -> bool:
+        """Open whether a count just under the floor would be frequent."""
         arithmetic = self._arithmetic
         margin = np.array([arithmetic.public(floor - 1) - self._term])
-        (too_low,) = arithmetic.open(arithmetic.compare(margin, COUNT_WIDTH, self._bit))
-        if too_low:
+        return bool(arithmetic.open(arithmetic.compare(margin, COUNT_WIDTH, self._bit))[0])
+
+    def check_floor(self, floor: int) -> None:
+        if self.is_below(floor):
             raise StudyError(Failure.FAILURE_FLOOR)

@@ -22,6 +22,7 @@ from comine.mining.margins import confidence_margins, confidence_width
 from comine.mining.selection import Selection, select
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Outcome, Session
+from comine.protocols.threshold import PooledThreshold
 from comine.results.findings import ANTECEDENT, WHOLE
 from comine.secure.alignment import Alignment, align
 from comine.secure.shares import SharedBits, SharedNumbers
@@ -57,17 +58,17 @@ class _Bounds(NamedTuple):
 def verify(session: Session, records: FlooredRecords) -> Outcome:
     options = session.options
     size = options.list_length(records.kind)
-    threshold = session.pooled_threshold(len(records))
+    session.check_confidence()
+    threshold = PooledThreshold(session.arithmetic, options, len(records))
+    threshold.check_floor(max(session.floors.sizes))
 
     session.report(Progress("listing the sites' own patterns"))
     listed, cutoff = commonest(records, size, options.max_size, least=records.floor)
     own = _own_selection(options, records, listed, cutoff, size)
     questions = _Questions.of(own)
 
-    session.report(Progress("aligning the lists"))
-    alignment = align(session.channel, listed.space.names(listed.patterns), size, size)
+    alignment = align(session.channel, listed.space.names(listed.patterns), size, size, session.report)
 
-    session.report(Progress("looking up the counts"))
     most_if_unlisted = max(cutoff - 1, records.small_group)
     bounds = _look_up(session, alignment, listed.counts, most_if_unlisted, questions, size)
 
@@ -88,7 +89,7 @@ def _own_selection(options: Options, records: FlooredRecords, listed: Frequent, 
         raise too_many
     frequent = listed.counts >= threshold
     try:
-        _, kept, rules = select(listed.where(frequent), replace(options, max_patterns=size), LocalJudge())
+        _, kept, rules, *_ = select(listed.where(frequent), replace(options, max_patterns=size), LocalJudge())
     except PatternLimitError as error:
         raise too_many from error
     if len(kept) + (0 if rules is None else len(rules)) > size:
@@ -109,7 +110,7 @@ def _look_up(
     places[:asked] = alignment.places[questions.wholes]
     places[size : size + asked] = alignment.places[questions.antecedents]
 
-    of_a, of_b = session.arithmetic.gather(table, places)
+    of_a, of_b = session.arithmetic.gather(table, places, session.report)
     wholes = SharedNumbers.joined([of_a[:size], of_b[:size]])
     antecedents = SharedNumbers.joined([of_a[size : 2 * size], of_b[size : 2 * size]])
     return _Bounds(wholes, antecedents)

@@ -5,7 +5,6 @@ import numpy as np
 from comine.base.ragged import Array
 from comine.errors import ProtocolError, StudyError
 from comine.limits import MAX_KEY_BYTES, MAX_KEYS
-from comine.mining.interfaces import Judge
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Session
 from comine.secure.alignment import align_on_ladder
@@ -20,29 +19,34 @@ _KEYS_AT_ONCE = 2**14
 _SEPARATOR = b"\xff"  # no UTF-8 text holds this byte
 
 
-def frequent_keys(session: Session, records: FlooredRecords, judge: Judge) -> tuple[list[str], Array]:
-    """The frequent keys in sorted order, with this site's counts."""
-    supports = records.vocabulary()
+class Vocabulary:
+    """The sites' keys along one list: the catalog, or else their aligned pseudonyms."""
 
-    def counts_of(keys: list[str]) -> Array:
-        return np.array([supports.get(key, 0) for key in keys], np.int64)
+    def __init__(self, session: Session, records: FlooredRecords) -> None:
+        self._session = session
+        self._supports = records.vocabulary()
+        self._is_public = session.options.catalog is not None
+        # For each place, its key, or "" if this site does not know it.
+        self._keys = records.catalog_keys() if self._is_public else self._aligned_keys()
+        self.counts = self.counts_of(self._keys)
 
-    if session.options.catalog is None:
-        keys = _named(session, _frequent_places(session.channel, supports, judge))
-    else:
-        listed = records.catalog_keys()
-        keys = [listed[index] for index in np.flatnonzero(judge.frequent(counts_of(listed)))]
-    return keys, counts_of(keys)
+    def _aligned_keys(self) -> list[str]:
+        session = self._session
+        alignment = align_on_ladder(session.channel, [key.encode() for key in self._supports], session.report)
+        if not alignment.overlap and session.options.target is None:  # a site may have no record of a class
+            raise StudyError(Failure.FAILURE_NO_OVERLAP)
+        keys = [""] * alignment.size
+        for place, key in zip(alignment.places.tolist(), self._supports, strict=True):
+            keys[place] = key
+        return keys
 
+    def counts_of(self, keys: list[str]) -> Array:
+        return np.array([self._supports.get(key, 0) for key in keys], np.int64)
 
-def _frequent_places(channel: Channel, supports: dict[str, int], judge: Judge) -> list[str]:
-    """For each frequent place of the aligned list, this site's key, or "" if it has none there."""
-    alignment = align_on_ladder(channel, [key.encode() for key in supports])
-    if not alignment.overlap:
-        raise StudyError(Failure.FAILURE_NO_OVERLAP)
-    counts = alignment.spread(np.array(list(supports.values()), np.int64))
-    own = dict(zip(alignment.places.tolist(), supports, strict=True))
-    return [own.get(place, "") for place in np.flatnonzero(judge.frequent(counts)).tolist()]
+    def keys_at(self, places: Array) -> list[str]:
+        """Name places that are frequent."""
+        held = [self._keys[place] for place in places.tolist()]
+        return held if self._is_public else _named(self._session, held)
 
 
 def _named(session: Session, held: list[str]) -> list[str]:
@@ -53,7 +57,7 @@ def _named(session: Session, held: list[str]) -> list[str]:
     as_held = all(mine in ("", key) for key, mine in zip(keys, held, strict=True))
     if not as_held or not all(keys) or len(set(keys)) < len(keys):
         raise ProtocolError("names that do not match the aligned keys")
-    return sorted(keys)
+    return keys
 
 
 def _name_as_a(session: Session, held: list[str]) -> list[str]:

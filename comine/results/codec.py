@@ -61,6 +61,9 @@ def encode_findings(findings: Findings) -> bytes:
         of_one_site=findings.of_one_site,
         sums=_packed(findings.sums, _FULL_WIDTH),
         bands=_encoded_bands(findings.bands),
+        is_contrast=findings.is_contrast,
+        others=_packed(findings.others, _FULL_WIDTH),
+        steps=_packed(findings.steps),
     ).SerializeToString()
 
 
@@ -72,9 +75,11 @@ def _encoded_bands(bands: Mapping[str, Banded]) -> result_pb2.Bands | None:
     return result_pb2.Bands(figures=figures) if figures else None
 
 
-def encode_counts(counts: Array) -> bytes:
+def encode_own_counts(own: Findings) -> bytes:
     """Bytes that, appended to a site's findings for the analyst, put its own counts in the place of all shares."""
-    return result_pb2.Findings(counts=_packed(counts, _FULL_WIDTH), of_one_site=True).SerializeToString()
+    counts = _packed(own.counts, _FULL_WIDTH)
+    others = _packed(own.others, _FULL_WIDTH)
+    return result_pb2.Findings(counts=counts, others=others, of_one_site=True).SerializeToString()
 
 
 def decode_findings(data: bytes) -> Findings:
@@ -102,6 +107,9 @@ def _decoded(message: result_pb2.Findings) -> Findings:
         cut_short=message.cut_short,
         floors=Floors(tuple(message.floors), "person" if message.floors_count_persons else "record"),
         of_one_site=message.of_one_site,
+        is_contrast=message.is_contrast,
+        others=_unpacked(message.others),
+        steps=_unpacked(message.steps, (2,)),
     )
     if message.of_one_site:
         return findings
@@ -125,13 +133,18 @@ def _is_valid(findings: Findings) -> bool:
         and (findings.intervals is None or len(findings.intervals) == table.height)
         and (findings.counts is None or len(findings.counts) == table.height + 1)
         and len(findings.floors.sizes) in (0, 2)
-        and (findings.sums is None or len(findings.sums) == len(findings.rule_rows))
+        and (findings.sums is None or len(findings.sums) == len(findings.implication_rows))
+        and (findings.others is None or len(findings.others) == table.height + 1)
+        and (findings.others is not None) == (findings.is_contrast and findings.counts is not None)
+        and (findings.steps is None or all_below(findings.steps, table.height + findings.steps.size))
         and (not findings.bands or _has_all_bands(findings))
     )
 
 
 def _has_all_bands(findings: Findings) -> bool:
-    heights = {"records": 1, "support": findings.table.height}
-    if findings.rules is not None:
-        heights |= dict.fromkeys(RULE_FIGURES, len(findings.rules))
+    heights = {"support": findings.table.height}
+    if findings.has_bands:
+        heights["records"] = 1
+        if findings.has_implications:
+            heights |= dict.fromkeys(RULE_FIGURES, len(findings.implication_rows))
     return heights == {figure: len(banded.numbers) for figure, banded in findings.bands.items()}

@@ -17,7 +17,9 @@ def patterns_frame(listing: PatternListing) -> Any:
     """With mlxtend's columns in its order, and ours after them."""
     measures = listing.measures(listing.positions)
     first = {"support": measures["support"]} if "support" in measures else {}
-    return need("pandas", "frames").DataFrame(first | _shape_columns(listing) | measures)
+    return need("pandas", "frames").DataFrame(
+        first | _shape_columns(listing) | measures | listing.texts(listing.positions)
+    )
 
 
 def rules_frame(listing: RuleListing) -> Any:

@@ -50,8 +50,10 @@ class Filters:
             values["best"] = Whole(MAX_PATTERNS).checked("--best", filters.best)
         filters = replace(filters, **values)
         for name in _NEED_RULES:
-            if getattr(filters, name) and study.min_confidence is None:
+            if getattr(filters, name) and not study.has_implications:
                 raise InputError(f"{flag(name)} needs rules, and so a study with --min-confidence")
+        if study.target is not None and (filters.antecedent or filters.consequent):
+            raise InputError("a contrast has patterns and no rules, so use --contains")
         return filters
 
     def plain(self) -> dict[str, Any]:
@@ -77,8 +79,13 @@ def _stricter(name: str, value: Any, study: Options) -> Any:
 
 def narrowed(findings: Findings, filters: Filters) -> Findings:
     wanted_rows = _wanted_rows(findings, filters)
-    patterns = np.flatnonzero(wanted_rows[findings.kept])
-    rules = np.flatnonzero(wanted_rows[findings.rule_rows[:, WHOLE]] & _wanted_rules(findings, filters))
+    strong = _strong(findings, filters)
+    if findings.is_contrast:
+        patterns = np.flatnonzero(wanted_rows[findings.kept] & strong)
+        rules = np.empty(0, np.int64)
+    else:
+        patterns = np.flatnonzero(wanted_rows[findings.kept])
+        rules = np.flatnonzero(wanted_rows[findings.rule_rows[:, WHOLE]] & _with_sides(findings, filters) & strong)
     if filters.best:
         return ranking.best(findings, patterns, rules, filters.best)
     return findings.only(patterns, rules)
@@ -101,21 +108,29 @@ def _wanted_rows(findings: Findings, filters: Filters) -> Array:
     return wanted
 
 
-def _wanted_rules(findings: Findings, filters: Filters) -> Array:
+def _with_sides(findings: Findings, filters: Filters) -> Array:
     rules = findings.rule_rows
     wanted = np.ones(len(rules), bool)
     for side, labels in ((ANTECEDENT, filters.antecedent), (CONSEQUENT, filters.consequent)):
         for label in labels:
             wanted &= _having(findings, label)[rules[:, side]]
-    if filters.min_confidence and findings.bands:
+    return wanted
+
+
+def _strong(findings: Findings, filters: Filters) -> Array:
+    """For each implication, whether it has the confidence and the lift."""
+    places = np.arange(len(findings.implication_rows))
+    wanted = np.ones(len(places), bool)
+    if filters.min_confidence and findings.has_bands:
         wanted &= _in_bands_from(findings, "confidence", filters.min_confidence)
     elif filters.min_confidence:
-        counts = _counts(findings, "min_confidence")[rules]
-        wanted &= _share_reaches(counts[:, WHOLE], np.maximum(counts[:, ANTECEDENT], 1), filters.min_confidence)
-    if filters.min_lift and findings.bands:
+        _counts(findings, "min_confidence")
+        wholes, antecedents, _, _ = findings.implication_counts(places)
+        wanted &= _share_reaches(wholes, np.maximum(antecedents, 1), filters.min_confidence)
+    if filters.min_lift and findings.has_bands:
         wanted &= _in_bands_from(findings, "adjusted_lift", filters.min_lift)
     elif filters.min_lift:
-        lifts = findings.lifts(np.arange(len(rules)))
+        lifts = findings.lifts(places)
         if lifts is None:
             raise _no_figures("min_lift")
         wanted &= lifts >= float(filters.min_lift)

@@ -13,6 +13,7 @@ from comine.base.ragged import Array, batches
 from comine.results.findings import ANTECEDENT, CONSEQUENT, WHOLE, Findings
 from comine.results.forms import Spell
 from comine.results.rows import Rows, Rule, Verdict
+from comine.results.smarts import smarts
 
 Part = Literal["patterns", "rules"]
 
@@ -45,10 +46,12 @@ class Listing(ABC):
     def _verdict_places(self, positions: Array) -> Array:
         """Where `Findings.verdicts` has these."""
 
-    def _ratios(self, positions: Array) -> dict[str, Array]:
-        return {}
+    @abstractmethod
+    def _implication_places(self, positions: Array) -> Array | None:
+        """Where these stand among the findings' implications, or None if they are none."""
 
-    def _statistics(self, positions: Array) -> dict[str, Array]:
+    def texts(self, positions: Array) -> dict[str, list[str | None]]:
+        """The columns that spell each one in some other way."""
         return {}
 
     @property
@@ -72,12 +75,17 @@ class Listing(ABC):
         """The columns of figures that the study reveals. One that is undefined for a row is NaN there."""
         findings = self.findings
         wholes = self.wholes(positions)
-        columns = findings.pattern_figures(wholes) | self._ratios(positions)
+        columns = findings.pattern_figures(wholes)
+        places = self._implication_places(positions)
+        if places is not None:
+            columns |= findings.ratios(places)
         if findings.intervals is not None:
             columns["count_low"], columns["count_high"] = findings.intervals[wholes].T
         if findings.verdicts is not None:
             columns["verdict"] = VERDICTS[findings.verdicts[self._verdict_places(positions)]]
-        return columns | self._statistics(positions)
+        if places is not None:
+            columns |= findings.statistics(places)
+        return columns
 
     @property
     def rows(self) -> Rows[Any]:
@@ -85,7 +93,7 @@ class Listing(ABC):
 
     def _rows_at(self, positions: Array) -> list[Any]:
         figures = {name: _defined(column).tolist() for name, column in self.measures(positions).items()}
-        columns = self.shapes(positions) | figures
+        columns = self.shapes(positions) | figures | self.texts(positions)
         row_type = self.row_type
         return [row_type(**dict(zip(columns, values, strict=True))) for values in zip(*columns.values(), strict=True)]
 
@@ -100,6 +108,10 @@ def _defined(column: Array) -> Array:
 class PatternListing(Listing):
     """The commonest first, and of those the shortest. Without figures, the longest first."""
 
+    def __init__(self, findings: Findings, are_molecules: bool = False) -> None:
+        super().__init__(findings)
+        self._are_molecules = are_molecules
+
     def __len__(self) -> int:
         return len(self.findings.kept)
 
@@ -113,6 +125,15 @@ class PatternListing(Listing):
 
     def shapes(self, positions: Array, spell: Spell = str) -> dict[str, list[Any]]:
         return self.findings.form.shapes(self.findings.table.take(self.wholes(positions)), spell)
+
+    def texts(self, positions: Array) -> dict[str, list[str | None]]:
+        if not self._are_molecules:
+            return {}
+        shapes = self.shapes(positions)
+        return {"smarts": list(map(smarts, shapes["vertices"], shapes["edges"]))}
+
+    def _implication_places(self, positions: Array) -> Array | None:
+        return self._order[positions] if self.findings.is_contrast else None
 
     def sizes(self) -> Array:
         """The number of items or edges at each position."""
@@ -168,11 +189,9 @@ class RuleListing(Listing):
         itemsets = self.findings.form.shapes(self.findings.table.take(distinct), spell)["items"]
         return [itemsets[index] for index in repeats.tolist()]
 
-    def _ratios(self, positions: Array) -> dict[str, Array]:
-        return self.findings.rule_figures(self._order[positions])
-
-    def _statistics(self, positions: Array) -> dict[str, Array]:
-        return self.findings.rule_statistics(self._order[positions])
+    def _implication_places(self, positions: Array) -> Array | None:
+        places: Array = self._order[positions]
+        return places
 
     def _verdict_places(self, positions: Array) -> Array:
         places: Array = len(self.findings.kept) + self._order[positions]
@@ -184,8 +203,8 @@ class RuleListing(Listing):
         wholes = findings.rule_rows[:, WHOLE]
         if findings.ranked:
             return self.positions
-        ratios = findings.rule_figures(self.positions)
-        if findings.bands:
+        ratios = findings.ratios(self.positions)
+        if findings.has_bands:
             supports = findings.bands["support"].lows(wholes)
             return np.lexsort((-supports, -ratios["adjusted_lift_low"], -ratios["confidence_low"]))
         if findings.counts is None:

@@ -36,10 +36,11 @@ class _Evidence(NamedTuple):
 
 def best(findings: Findings, patterns: Array, rules: Array, most: int) -> Findings:
     """The strongest `most` among these places of `kept`, and among these of `rules`, the strongest first."""
-    if findings.counts is None and not findings.bands:
+    has_figures = findings.counts is not None or findings.has_bands
+    if not has_figures and (findings.has_implications or not findings.bands):
         raise InputError("--best needs figures to rank by: run the study with --reveal bands or counts")
-    commonest = _commonest(findings, patterns)[:most]
-    return replace(findings.only(commonest, _strongest(findings, rules, most)), ranked=True)
+    patterns = _strongest_patterns(findings, patterns) if findings.is_contrast else _commonest(findings, patterns)
+    return replace(findings.only(patterns[:most], _strongest(findings, rules, most)), ranked=True)
 
 
 def _commonest(findings: Findings, patterns: Array) -> Array:
@@ -49,6 +50,35 @@ def _commonest(findings: Findings, patterns: Array) -> Array:
     sizes = findings.form.sizes(findings.table)[rows]
     commonest: Array = patterns[np.lexsort((-sizes, -supports))]
     return commonest
+
+
+def _strongest_patterns(findings: Findings, places: Array) -> Array:
+    """Of a contrast. The search looked at about every frequent pattern, each with every label added."""
+    if not len(places):
+        return places
+    evidence = _evidence(findings)
+    searched = len(findings.kept)
+    if findings.steps is not None:
+        searched = max(int(findings.steps.max(initial=0)) + 1, searched) * len(findings.labels)
+    strength = evidence.lift[places] * _sure_part(evidence, places, _errors_allowed(math.log(searched)))
+    strength /= np.maximum(_best_within(findings, evidence.most_lift)[places], 1)
+    order = np.argsort(-strength, kind="stable")
+    strongest: Array = places[order[strength[order] > 1]]
+    return strongest
+
+
+def _best_within(findings: Findings, lifts: Array) -> Array:
+    """For each kept pattern, the highest lift of those that lie within it."""
+    if findings.steps is None:
+        return np.zeros(len(findings.kept))
+    larger, smaller = findings.steps.T
+    own = np.zeros(max(findings.table.height, findings.steps.max(initial=0) + 1))
+    own[findings.kept] = lifts
+    within = np.zeros_like(own)
+    for _ in range(findings.form.sizes(findings.table).max()):  # each pass reaches one step further down
+        np.maximum.at(within, larger, np.maximum(own, within)[smaller])
+    highest: Array = within[findings.kept]
+    return highest
 
 
 def _strongest(findings: Findings, places: Array, most: int) -> Array:
@@ -62,7 +92,7 @@ def _strongest(findings: Findings, places: Array, most: int) -> Array:
 
     evidence = _evidence(findings)
     sure_part = np.zeros(len(rules))
-    sure_part[places] = _sure_part(evidence, places, lengths[rules[places, WHOLE]], len(findings.labels))
+    sure_part[places] = _sure_part(evidence, places, _errors_by_size(findings)[lengths[rules[places, WHOLE]]])
     strength = evidence.lift * sure_part
     places = places[strength[places] > 1]
     strength[places] /= np.maximum(_best_simpler(findings, places, evidence.most_lift), 1)
@@ -102,10 +132,10 @@ def _without_echoes(findings: Findings, ranked: Array, at_threshold: Array) -> I
 
 
 def _evidence(findings: Findings) -> _Evidence:
-    places = np.arange(len(findings.rule_rows))
-    wholes = findings.rule_rows[:, WHOLE]
-    figures = findings.pattern_figures(wholes) | findings.rule_figures(places)
-    if findings.bands:
+    wholes = findings.implication_rows
+    places = np.arange(len(wholes))
+    figures = findings.pattern_figures(wholes) | findings.ratios(places)
+    if findings.has_bands:
         count = figures["support_low"] * findings.bands["records"].lows(np.array([0]))
         most_lift = np.nan_to_num(figures["adjusted_lift_high"], nan=np.inf)
         return _Evidence(count, figures["confidence_low"], figures["adjusted_lift_low"], most_lift)
@@ -113,32 +143,39 @@ def _evidence(findings: Findings) -> _Evidence:
     if lift is None:
         raise InputError("the rules have no figures")
     count = figures["count"]
+    confidence = np.nan_to_num(figures["confidence"])
     if findings.intervals is None:
-        return _Evidence(count, figures["confidence"], lift, lift)
+        return _Evidence(count, confidence, lift, lift)
     exact_part = np.clip(findings.intervals[wholes, 0] / np.maximum(count, 1), 0, 1)  # of a noisy count
-    return _Evidence(count * exact_part, figures["confidence"] * exact_part, lift * exact_part, lift)
+    return _Evidence(count * exact_part, confidence * exact_part, lift * exact_part, lift)
 
 
-def _sure_part(evidence: _Evidence, places: Array, sizes: Array, labels: int) -> Array:
+def _sure_part(evidence: _Evidence, places: Array, errors: Array | float) -> Array:
     """The part of each rule's confidence, and so of its lift, that luck cannot have given it.
 
     The arcsine of the root of a share of n records has a standard error of 1 / (2·√n), whatever the share.
     """
-    errors_by_size = np.array([_errors_allowed(size, labels) for size in range(sizes.max() + 1)])
     confidence = np.clip(evidence.confidence[places], 1e-12, 1)
     antecedents = np.maximum(evidence.records[places] / confidence, 1)
-    angle = np.arcsin(np.sqrt(confidence)) - errors_by_size[sizes] / (2 * np.sqrt(antecedents))
+    angle = np.arcsin(np.sqrt(confidence)) - errors / (2 * np.sqrt(antecedents))
     least_confidence = np.sin(np.maximum(angle, 0)) ** 2
     sure_part: Array = least_confidence / confidence
     return sure_part
 
 
-def _errors_allowed(size: int, labels: int) -> float:
-    """The standard errors that luck is unlikely to give any of the rules of so many items."""
-    possible_rules = max(math.comb(labels, size) * size, 1)
-    layers_share = 1 / max(size * (size - 1), 1)
-    risk = max(math.exp(math.log(_RISK * layers_share) - math.log(possible_rules)), _LEAST_RISK)
-    return -NormalDist().inv_cdf(risk)
+def _errors_by_size(findings: Findings) -> Array:
+    """`_errors_allowed` for the rules of each number of items."""
+    errors = []
+    for size in range(findings.table.lengths.max() + 1):
+        possible_rules = math.comb(len(findings.labels), size) * size
+        layers = size * (size - 1)
+        errors.append(_errors_allowed(math.log(max(possible_rules * layers, 1))))
+    return np.array(errors)
+
+
+def _errors_allowed(log_tests: float) -> float:
+    """The standard errors that luck is unlikely to give in any of so many tests."""
+    return -NormalDist().inv_cdf(max(_RISK * math.exp(-log_tests), _LEAST_RISK))
 
 
 def _best_simpler(findings: Findings, places: Array, lifts: Array) -> Array:

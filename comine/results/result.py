@@ -125,7 +125,7 @@ class Result:
 
     def occurrences_at(self, positions: Array) -> Iterator[list[str]]:
         if self.locate is None:
-            raise InputError("only a result of `mine` knows where its patterns occur")
+            raise InputError("only a result of `mine`, or a site's own, knows where its patterns occur")
         return self.locate(self.pattern_listing.wholes(positions))
 
     @property
@@ -136,7 +136,7 @@ class Result:
 
     @cached_property
     def pattern_listing(self) -> PatternListing:
-        return PatternListing(self.findings)
+        return PatternListing(self.findings, self.about.get("molecules", False))
 
     @cached_property
     def rule_listing(self) -> RuleListing:

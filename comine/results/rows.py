@@ -23,6 +23,19 @@ class Itemset(NamedTuple):
     count_high: int | None = None
     support_low: float | None = None
     support_high: float | None = None
+    # In a contrast, of "pattern → target":
+    others: int | None = None
+    confidence: float | None = None
+    confidence_low: float | None = None
+    confidence_high: float | None = None
+    lift: float | None = None
+    adjusted_lift: float | None = None
+    adjusted_lift_low: float | None = None
+    adjusted_lift_high: float | None = None
+    odds_ratio: float | None = None
+    odds_ratio_low: float | None = None
+    odds_ratio_high: float | None = None
+    p_value: float | None = None
 
     def phrase(self, directed: bool) -> str:
         return ", ".join(self.items)
@@ -38,6 +51,20 @@ class Subgraph(NamedTuple):
     count_high: int | None = None
     support_low: float | None = None
     support_high: float | None = None
+    smarts: str | None = None  # of a molecule's fragment
+    # In a contrast, of "pattern → target":
+    others: int | None = None
+    confidence: float | None = None
+    confidence_low: float | None = None
+    confidence_high: float | None = None
+    lift: float | None = None
+    adjusted_lift: float | None = None
+    adjusted_lift_low: float | None = None
+    adjusted_lift_high: float | None = None
+    odds_ratio: float | None = None
+    odds_ratio_low: float | None = None
+    odds_ratio_high: float | None = None
+    p_value: float | None = None
 
     def phrase(self, directed: bool) -> str:
         names = list(self.vertices)
@@ -65,6 +92,8 @@ class Rule(NamedTuple):
     support_high: float | None = None
     confidence_low: float | None = None
     confidence_high: float | None = None
+    lift_low: float | None = None
+    lift_high: float | None = None
     adjusted_lift: float | None = None
     adjusted_lift_low: float | None = None
     adjusted_lift_high: float | None = None

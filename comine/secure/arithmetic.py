@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from comine.base.progress import Report, silent
 from comine.base.ragged import Array
 from comine.errors import ProtocolError
 from comine.limits import COUNT_WIDTH
@@ -85,9 +86,14 @@ class Arithmetic:
         ones = SharedNumbers(np.full(bits.own.shape, self.public(1), np.int64))
         return self.times(bits, ones)
 
-    def gather(self, table: Array, places: Array) -> tuple[SharedNumbers, SharedNumbers]:
+    def at_least(self, bits: SharedBits, number: int) -> SharedBits:
+        """One bit: whether so many of the bits are set."""
+        surplus = self.as_numbers(bits).sum() - SharedNumbers(np.array([self.public(number)]))
+        return self.nonnegative(surplus, max(bits.own.size, number).bit_length() + 2)
+
+    def gather(self, table: Array, places: Array, report: Report = silent) -> tuple[SharedNumbers, SharedNumbers]:
         """The rows that each site asks for in the other's table: first A's questions, then B's. See gather.py."""
-        asked, held = map(SharedNumbers, gather(self._transfers, table, places))
+        asked, held = map(SharedNumbers, gather(self._transfers, table, places, report))
         return (asked, held) if self._channel.is_a else (held, asked)
 
     def open(self, bits: SharedBits) -> Array:

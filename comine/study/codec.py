@@ -42,7 +42,9 @@ def encode_schema(schema: Schema) -> study_pb2.Schema:
 
 def decode_schema(message: study_pb2.Schema) -> Schema:
     directed = message.directed if message.HasField("directed") else None
-    return Schema(decode_kind(message), tuple(message.columns), directed, message.people, message.molecules)
+    return Schema(
+        decode_kind(message), tuple(message.columns), directed, message.people, message.molecules, message.classes
+    )
 
 
 def encode_study(study: Study) -> study_pb2.Study:

@@ -44,5 +44,5 @@ class Study:
         object.__setattr__(self, "options", self.options.suited_to(self.schema))
 
     def digest(self) -> bytes:
-        body = [self.id, self.analyst, self.sites, self.options.plain(), self.schema]
+        body = [self.id, self.analyst, self.sites, self.options.plain(), self.schema.plain()]
         return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).digest()

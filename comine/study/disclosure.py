@@ -50,7 +50,7 @@ def of_discover(options: Options, floors: Floors) -> Learned:
         *_of_exact_studies(floors),
     ]
     analyst = [answer, "The study's progress, its traffic and the kind of any failure."]
-    if options.catalog is None:
+    if options.catalog is None and options.patterns is None:
         sites.append(
             "Of the labels that reach a site's floor, how many both sites have, and the other's number of them "
             "rounded up to a power of four."
@@ -68,7 +68,7 @@ def of_discover(options: Options, floors: Floors) -> Learned:
 
 
 def _found(options: Options) -> str:
-    return "patterns" if options.min_confidence is None else "patterns and rules"
+    return "patterns and rules" if options.finds_rules or options.names_rules else "patterns"
 
 
 def _of_exact_studies(floors: Floors) -> list[str]:

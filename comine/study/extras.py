@@ -4,11 +4,13 @@ from typing import Literal, get_args
 
 from comine.study.options import Options
 
-Extra = Literal["everywhere", "lift", "bands", "statistics"]
+Extra = Literal["everywhere", "lift", "bands", "statistics", "top-k", "target", "patterns"]
 
 EXTRAS: tuple[Extra, ...] = get_args(Extra)
+# Those that `allow --counts` covers too.
+WITH_COUNTS: frozenset[Extra] = frozenset({"bands", "statistics"})
 # Those that give the analyst figures, which a policy of `counts = false` is there to prevent.
-WITH_FIGURES: frozenset[Extra] = frozenset({"bands", "statistics"})
+WITH_FIGURES: frozenset[Extra] = WITH_COUNTS | {"top-k"}
 
 DISCLOSED: dict[Extra, str] = {
     "everywhere": "Each site learns, of what holds in its own records, whether it holds in the other site's.",
@@ -20,13 +22,24 @@ DISCLOSED: dict[Extra, str] = {
         "With counts, and if both sites give them, the analyst gets sums from which it can work out each site's own "
         "size, and its own counts of each rule and of the rule's two sides. Each site learns whether both gave them."
     ),
+    "top-k": (
+        "Both sites and the analyst learn a band of each pattern's support: the step at which it came in. Where a "
+        "step went too far, the sites see up to twice as many patterns as were asked for, or more if rules were, and "
+        "the analyst their labels. With counts, the analyst gets those of every pattern down to the last step."
+    ),
+    "target": (
+        "Everything is learned about the records of one class, and so are about how many those are, and as far as "
+        "figures are revealed, each pattern's count among the others. The sites also learn which patterns are "
+        "frequent in the class but fail the other thresholds, and the analyst how many, and how they are nested."
+    ),
+    "patterns": "The analyst chooses the patterns, which may be rare: only the floor keeps it from asking about a few.",
 }
 
 
 def disclosed_by(options: Options) -> dict[Extra, str]:
     """All that a study may disclose beyond a plain one."""
     possible = needed_by(options)
-    if options.reveal == "counts" and options.min_confidence is not None:
+    if options.reveal == "counts" and options.has_implications:
         possible.add("statistics")
     return {extra: text for extra, text in DISCLOSED.items() if extra in possible}
 
@@ -37,5 +50,8 @@ def needed_by(options: Options) -> set[Extra]:
         "everywhere": options.holds == "everywhere",
         "lift": options.min_lift,
         "bands": options.reveal == "bands",
+        "top-k": options.top_k and options.mode == "discover",
+        "target": options.target,
+        "patterns": options.patterns,
     }
     return {extra for extra, is_asked in asked.items() if is_asked}

@@ -1,17 +1,19 @@
 """What a study asks. Each option is declared here once, and its flag, check, wire form and digest follow."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, get_args
 
 from comine import limits
 from comine.base.elements import MOLECULE_CATALOG
+from comine.base.labels import clean, fold
 from comine.errors import InputError
 from comine.study.kinds import KINDS, Kind
+from comine.study.named import NamedPatterns, is_rule, is_subgraph, shapes_of
 from comine.study.schema import Schema
 from comine.study.values import Amount, Choice, Labels, Line, Ratio, Share, Support, Switch, ValueType, Whole
-from comine.study.values import exact as exact
 
 StudyMode = Literal["discover", "verify", "release"]
 Mode = Literal["mine", StudyMode]
@@ -21,6 +23,7 @@ Holds = Literal["pooled", "everywhere"]
 Mechanism = Literal["adaptive", "dfg"]
 
 STUDY_MODES: tuple[StudyMode, ...] = get_args(StudyMode)
+_ALL_BUT_VERIFY = ("mine", "discover", "release")
 _THRESHOLDS = ("min_support", "min_count", "top_k")
 _DEFAULT_DELTA = Fraction("1e-6")
 
@@ -68,7 +71,7 @@ class Options:
     )
     min_count: int | None = _option(Whole(limits.MAX_RECORDS), "Frequent means in N records.", "N")
     top_k: int | None = _option(
-        Whole(limits.MAX_PATTERNS), "The K commonest patterns, with ties.", "K", only_in=("mine", "release")
+        Whole(limits.MAX_PATTERNS), "The K commonest patterns or rules, with ties.", "K", only_in=_ALL_BUT_VERIFY
     )
     min_confidence: Fraction | None = _option(Share(), "Also find the rules with this confidence.", "SHARE")
     min_lift: Fraction | None = _option(
@@ -92,7 +95,16 @@ class Options:
     catalog: tuple[str, ...] | None = _option(
         Labels(),
         "A file of the public labels, one a line. Others are ignored.",
-        only_in=("mine", "discover", "release"),
+        only_in=_ALL_BUT_VERIFY,
+    )
+    patterns: tuple[str, ...] | None = _option(
+        NamedPatterns(), "Judge just the patterns and rules in this file.", only_in=_ALL_BUT_VERIFY
+    )
+    target: str | None = _option(
+        Line(limits.MAX_KEY_BYTES),
+        "Mine the records of this class, and compare with the others.",
+        "CLASS",
+        only_in=("mine", "discover"),
     )
     max_patterns: int | None = _option(Whole(limits.MAX_PATTERNS), "Stop past N patterns or rules.", "N")
     list_size: int | None = _option(
@@ -124,7 +136,13 @@ class Options:
             self.mode == "verify" and self.reveal != "verdicts",
             f"--reveal {self.reveal} has no meaning in verify, where the analyst gets no result",
         )
-        _refuse_if(self.min_lift and self.min_confidence is None, "--min-lift needs rules: give --min-confidence")
+        _refuse_if(self.min_lift and not self.has_implications, "--min-lift needs rules: give --min-confidence")
+        _refuse_if(
+            self.top_k and self.target and (self.min_confidence is not None or self.min_lift),
+            "with --target, --top-k counts the patterns of the class; filter the finished result by confidence or lift",
+        )
+        if self.patterns:
+            self._check_named()
         if self.mode == "release":
             self._complete_release()
 
@@ -162,7 +180,58 @@ class Options:
     def _check_threshold(self) -> None:
         given = [name for name in _THRESHOLDS if getattr(self, name) is not None]
         possible = [flag(name) for name in _THRESHOLDS if self.takes(name)]
-        _refuse_if(len(given) != 1, f"give exactly one of {', '.join(possible)}")
+        _refuse_if(len(given) > 1 or not (given or self.patterns), f"give exactly one of {', '.join(possible)}")
+
+    def _check_named(self) -> None:
+        for name in ("top_k", "max_size", "catalog"):
+            _refuse_if(getattr(self, name), f"{flag(name)} has no meaning with --patterns")
+        _refuse_if(self.keep != "all", "--keep has no meaning with --patterns")
+        _refuse_if(self.mechanism == "dfg", "--mechanism dfg searches for patterns, so it cannot take --patterns")
+        _refuse_if(self.target and self.names_rules, "with --target, --patterns must list patterns and no rules")
+        _refuse_if(
+            self.min_confidence is not None and not self.has_implications,
+            "--min-confidence needs rules, and --patterns lists none",
+        )
+        if self.has_threshold:
+            return
+        _refuse_if(
+            self.min_confidence is not None or self.min_lift or self.holds != "pooled",
+            "to judge the named patterns, also give --min-support or --min-count",
+        )
+        _refuse_if(
+            self.mode == "discover" and self.reveal == "verdicts",
+            "with no threshold there is nothing to judge: give one, or --reveal bands or counts",
+        )
+
+    @property
+    def has_threshold(self) -> bool:
+        return any(getattr(self, name) is not None for name in _THRESHOLDS)
+
+    @property
+    def finds_rules(self) -> bool:
+        """Whether rules are searched for among the frequent itemsets."""
+        return self.min_confidence is not None and self.target is None and self.patterns is None
+
+    @property
+    def names_rules(self) -> bool:
+        return any(map(is_rule, shapes_of(self.patterns)))
+
+    @property
+    def has_implications(self) -> bool:
+        """Whether the result has rules, or patterns that stand for "pattern → target"."""
+        return self.finds_rules or self.target is not None or self.names_rules
+
+    @property
+    def is_trimmed(self) -> bool:
+        """Whether the analyst cuts the sites' result down to the top K, for which it needs all their counts."""
+        return bool(self.top_k) and self.mode == "discover" and self.reveal == "counts" and self.holds == "pooled"
+
+    @property
+    def needs_steps(self) -> bool:
+        """Whether the result must show which patterns lie within which: to rank a contrast, or to trim."""
+        has_figures = self.mode != "discover" or self.reveal != "verdicts"
+        ranks_contrast = self.target is not None and has_figures and self.patterns is None
+        return ranks_contrast or (self.is_trimmed and self.keep == "maximal")
 
     def _complete_release(self) -> None:
         _refuse_if(self.epsilon is None, "a release needs --epsilon")
@@ -183,8 +252,13 @@ class Options:
         """Refuse the options that mean nothing for the data, and add what the data implies."""
         kind = KINDS[schema.kind]
         _refuse_if(
-            self.min_confidence is not None and not kind.has_rules,
-            "--min-confidence asks for rules, which need itemsets",
+            self.finds_rules and not kind.has_rules,
+            "--min-confidence asks for rules, which need itemsets, or else a --target",
+        )
+        _refuse_if(self.target and not schema.classes, "--target needs data that was read with --class-column")
+        _refuse_if(
+            any(is_subgraph(shape) != kind.has_edges for shape in shapes_of(self.patterns)),
+            f"the data has {kind.patterns}, and --patterns lists another kind of pattern",
         )
         _refuse_if(
             (self.directed or self.ignore_edge_labels) and not kind.has_edges,
@@ -201,16 +275,21 @@ class Options:
 
     def _release_of(self, schema: Schema) -> "Options":
         catalog = self.catalog
-        if catalog is None and schema.molecules:
+        if catalog is None and schema.molecules and not self.patterns:
             catalog = MOLECULE_CATALOG
         _refuse_if(
-            self.delta == 0 and catalog is None,
+            self.delta == 0 and catalog is None and not self.patterns,
             "a pure release needs --catalog, since the labels could give a record away",
         )
         quota = self.max_per_person
         if quota is None and schema.people:
             quota = limits.DEFAULT_MAX_PER_PERSON
         return replace(self, catalog=catalog, max_per_person=quota)
+
+    @property
+    def convention(self) -> Callable[[str], str]:
+        """From an item or a class as it was written to the form in which it is matched."""
+        return clean if self.exact_labels else fold
 
     def threshold(self, records: int) -> int:
         """The least count that is frequent among so many records."""

@@ -1,9 +1,9 @@
 """What is public about a data set: its schema, and its floor."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from comine.study.kinds import Kind as Kind
+from comine.study.kinds import Kind
 
 
 class Schema(NamedTuple):
@@ -12,15 +12,22 @@ class Schema(NamedTuple):
     directed: bool | None = None  # None if a study may choose
     people: bool = False
     molecules: bool = False
+    classes: bool = False
 
     def __str__(self) -> str:
         direction = {True: "directed ", False: "undirected ", None: ""}[self.directed]
         text = "molecules" if self.molecules else direction + self.kind
         if self.people:
             text += " with a person column"
+        if self.classes:
+            text += " with a class column"
         if self.columns:
             text += f" from the columns {', '.join(self.columns)}"
         return text
+
+    def plain(self) -> list[Any]:
+        """As a digest has it. Where there are no classes it does not say so, as stored digests do not."""
+        return list(self if self.classes else self[:-1])
 
     @property
     def unit(self) -> str:

@@ -11,19 +11,7 @@ from comine.study.schema import NO_FLOORS, Floors
 
 
 def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone: bool = False) -> str:
-    subject = mode_of(options).subject + _patterns(options, kind)
-    records = "the records" if alone else "the two sites' records together"
-    if options.holds == "everywhere":
-        records = "the records at each of the two sites"
-    if options.top_k:
-        text = f"Which {subject} are among the {options.top_k:,} commonest in {records}"
-    else:
-        share = _percent(options.min_support) if options.min_support else f"{options.min_count:,}"
-        text = f"Which {subject} occur in at least {share} of {records}"
-    if options.min_confidence is not None:
-        text += f", and which rules hold with a confidence of at least {_percent(options.min_confidence)}"
-    if options.min_lift:
-        text += f" and at least {float(options.min_lift):g} times as often as by chance at their sites"
+    text = _on_frequency(options, kind, _records(options, alone)) + _on_strength(options)
     if _withholds(options, floors):
         text += f", withholding what leans on {_small_groups(floors)}"
         if options.reveal == "counts":
@@ -46,7 +34,7 @@ def withheld(options: Options, floors: Floors) -> list[str]:
         f"A group of {_small_groups(floors)} is not counted. Whatever is found to hold truly does, "
         "but a pattern that needs such a group to reach the threshold is withheld."
     ]
-    if options.min_confidence is not None:
+    if options.min_confidence is not None or options.min_lift:
         lines.append(
             "A rule is judged as if each site had as many exceptions to it as such a group could hold, "
             "so strong rules about few records may be withheld."
@@ -68,6 +56,40 @@ def unstated_advice(unstated: Sequence[str]) -> str:
         f"a release needs the data read with {' '.join(unstated)}. Without that, the records settle how they are "
         "read, so one record could change all the others"
     )
+
+
+def _records(options: Options, alone: bool) -> str:
+    records = "records" if options.target is None else f"records of the class {options.target!r}"
+    if options.holds == "everywhere":
+        return f"the {records} at each of the two sites"
+    return f"the {records}" if alone else f"the two sites' {records} together"
+
+
+def _on_frequency(options: Options, kind: Kind, records: str) -> str:
+    subject = mode_of(options).subject + _patterns(options, kind)
+    if options.patterns:
+        listed = "patterns and rules" if options.names_rules else _patterns(options, kind)
+        subject = f"the {len(options.patterns):,} named {listed}"
+        if not options.has_threshold:
+            return f"How often do {subject} occur in {records}"
+        subject = f"of {subject}"
+    if options.top_k and options.finds_rules and not mode_of(options).noisy:
+        return f"Which {subject} are as common as the {options.top_k:,} commonest rules in {records}"
+    if options.top_k:
+        return f"Which {subject} are among the {options.top_k:,} commonest in {records}"
+    share = _percent(options.min_support) if options.min_support else f"{options.min_count:,}"
+    return f"Which {subject} occur in at least {share} of {records}"
+
+
+def _on_strength(options: Options) -> str:
+    tests = []
+    if options.min_confidence is not None:
+        tests.append(f"with a confidence of at least {_percent(options.min_confidence)}")
+    if options.min_lift:
+        tests.append(f"at least {float(options.min_lift):g} times as often as by chance at their sites")
+    if options.target is not None:
+        return f", and point to that class {' and '.join(tests)}" if tests else ", and how often in the others"
+    return f", and which rules hold {' and '.join(tests)}" if tests else ""
 
 
 def _withholds(options: Options, floors: Floors) -> bool:

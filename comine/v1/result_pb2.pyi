@@ -43,6 +43,9 @@ class Findings(_message.Message):
     OF_ONE_SITE_FIELD_NUMBER: _builtins.int
     SUMS_FIELD_NUMBER: _builtins.int
     BANDS_FIELD_NUMBER: _builtins.int
+    IS_CONTRAST_FIELD_NUMBER: _builtins.int
+    OTHERS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
@@ -69,6 +72,14 @@ class Findings(_message.Message):
     """Whether the counts are one site's own, so that chance can be judged from them alone."""
     sums: _builtins.bytes
     """For each rule, the six sums of comine/results/statistics.py, in units of 2^-30. For the analyst, a share of them."""
+    is_contrast: _builtins.bool
+    """Whether each kept row stands for "pattern → target". `sums` and the bands of rules are then about the kept rows,
+    and `counts` about the target class.
+    """
+    others: _builtins.bytes
+    """In a contrast, as `counts`, for the records of the other classes."""
+    steps: _builtins.bytes
+    """Pairs of a frequent pattern and one that is a step smaller. Numbers past the table stand for rows that it lacks."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -96,10 +107,13 @@ class Findings(_message.Message):
         of_one_site: _builtins.bool = ...,
         sums: _builtins.bytes | None = ...,
         bands: Global___Bands | None = ...,
+        is_contrast: _builtins.bool = ...,
+        others: _builtins.bytes | None = ...,
+        steps: _builtins.bytes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "intervals", b"intervals", "rules", b"rules", "sums", b"sums", "verdicts", b"verdicts"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "intervals", b"intervals", "others", b"others", "rules", b"rules", "steps", b"steps", "sums", b"sums", "verdicts", b"verdicts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_rules", b"_rules", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "rules", b"rules", "sums", b"sums", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "is_contrast", b"is_contrast", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "others", b"others", "rules", b"rules", "steps", b"steps", "sums", b"sums", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bands: _TypeAlias = _typing.Literal["bands"]  # noqa: Y015
     _WhichOneofArgType__bands: _TypeAlias = _typing.Literal["_bands", b"_bands"]  # noqa: Y015
@@ -107,8 +121,12 @@ class Findings(_message.Message):
     _WhichOneofArgType__counts: _TypeAlias = _typing.Literal["_counts", b"_counts"]  # noqa: Y015
     _WhichOneofReturnType__intervals: _TypeAlias = _typing.Literal["intervals"]  # noqa: Y015
     _WhichOneofArgType__intervals: _TypeAlias = _typing.Literal["_intervals", b"_intervals"]  # noqa: Y015
+    _WhichOneofReturnType__others: _TypeAlias = _typing.Literal["others"]  # noqa: Y015
+    _WhichOneofArgType__others: _TypeAlias = _typing.Literal["_others", b"_others"]  # noqa: Y015
     _WhichOneofReturnType__rules: _TypeAlias = _typing.Literal["rules"]  # noqa: Y015
     _WhichOneofArgType__rules: _TypeAlias = _typing.Literal["_rules", b"_rules"]  # noqa: Y015
+    _WhichOneofReturnType__steps: _TypeAlias = _typing.Literal["steps"]  # noqa: Y015
+    _WhichOneofArgType__steps: _TypeAlias = _typing.Literal["_steps", b"_steps"]  # noqa: Y015
     _WhichOneofReturnType__sums: _TypeAlias = _typing.Literal["sums"]  # noqa: Y015
     _WhichOneofArgType__sums: _TypeAlias = _typing.Literal["_sums", b"_sums"]  # noqa: Y015
     _WhichOneofReturnType__verdicts: _TypeAlias = _typing.Literal["verdicts"]  # noqa: Y015
@@ -120,7 +138,11 @@ class Findings(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__intervals) -> _WhichOneofReturnType__intervals | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__others) -> _WhichOneofReturnType__others | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rules) -> _WhichOneofReturnType__rules | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__steps) -> _WhichOneofReturnType__steps | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sums) -> _WhichOneofReturnType__sums | None: ...
     @_typing.overload

@@ -259,6 +259,8 @@ class Options(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     HOLDS_FIELD_NUMBER: _builtins.int
     MIN_LIFT_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    PATTERNS_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     min_support: _builtins.str
     min_count: _builtins.int
@@ -279,8 +281,13 @@ class Options(_message.Message):
     title: _builtins.str
     holds: Global___Holds.ValueType
     min_lift: _builtins.str
+    target: _builtins.str
     @_builtins.property
     def catalog(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def patterns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each is one row, in JSON."""
+
     def __init__(
         self,
         *,
@@ -305,10 +312,12 @@ class Options(_message.Message):
         title: _builtins.str | None = ...,
         holds: Global___Holds.ValueType = ...,
         min_lift: _builtins.str | None = ...,
+        target: _builtins.str | None = ...,
+        patterns: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_target", b"_target", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "target", b"target", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "holds", b"holds", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "mode", b"mode", "reveal", b"reveal", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_target", b"_target", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "holds", b"holds", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "mode", b"mode", "patterns", b"patterns", "reveal", b"reveal", "target", b"target", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__delta: _TypeAlias = _typing.Literal["delta"]  # noqa: Y015
     _WhichOneofArgType__delta: _TypeAlias = _typing.Literal["_delta", b"_delta"]  # noqa: Y015
@@ -330,6 +339,8 @@ class Options(_message.Message):
     _WhichOneofArgType__min_lift: _TypeAlias = _typing.Literal["_min_lift", b"_min_lift"]  # noqa: Y015
     _WhichOneofReturnType__min_support: _TypeAlias = _typing.Literal["min_support"]  # noqa: Y015
     _WhichOneofArgType__min_support: _TypeAlias = _typing.Literal["_min_support", b"_min_support"]  # noqa: Y015
+    _WhichOneofReturnType__target: _TypeAlias = _typing.Literal["target"]  # noqa: Y015
+    _WhichOneofArgType__target: _TypeAlias = _typing.Literal["_target", b"_target"]  # noqa: Y015
     _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
     _WhichOneofArgType__title: _TypeAlias = _typing.Literal["_title", b"_title"]  # noqa: Y015
     _WhichOneofReturnType__top_k: _TypeAlias = _typing.Literal["top_k"]  # noqa: Y015
@@ -354,6 +365,8 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_lift) -> _WhichOneofReturnType__min_lift | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_support) -> _WhichOneofReturnType__min_support | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__target) -> _WhichOneofReturnType__target | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
     @_typing.overload
@@ -395,6 +408,7 @@ class Schema(_message.Message):
     DIRECTED_FIELD_NUMBER: _builtins.int
     PEOPLE_FIELD_NUMBER: _builtins.int
     MOLECULES_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
     kind: Global___Kind.ValueType
     directed: _builtins.bool
     """Unset if a study may choose."""
@@ -402,6 +416,8 @@ class Schema(_message.Message):
     """Whether each record names the person that it is about."""
     molecules: _builtins.bool
     """Whether the records are molecules, whose labels are public."""
+    classes: _builtins.bool
+    """Whether each record has a class, which `target` can name."""
     @_builtins.property
     def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The columns that became items, case-folded and sorted."""
@@ -414,10 +430,11 @@ class Schema(_message.Message):
         directed: _builtins.bool | None = ...,
         people: _builtins.bool = ...,
         molecules: _builtins.bool = ...,
+        classes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "directed", b"directed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "columns", b"columns", "directed", b"directed", "kind", b"kind", "molecules", b"molecules", "people", b"people"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_directed", b"_directed", "classes", b"classes", "columns", b"columns", "directed", b"directed", "kind", b"kind", "molecules", b"molecules", "people", b"people"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__directed: _TypeAlias = _typing.Literal["directed"]  # noqa: Y015
     _WhichOneofArgType__directed: _TypeAlias = _typing.Literal["_directed", b"_directed"]  # noqa: Y015

@@ -31,6 +31,11 @@ def _figures(column: Array, spell_word: Callable[[Any], str], before: str = "") 
     return texts
 
 
+def _single_names(listing: Listing) -> list[str]:
+    """Of the columns that hold no lists."""
+    return [*listing.measure_names, *listing.texts(NO_POSITIONS)]
+
+
 def _write_rows(listing: Listing, path: Path, head: str, template: str, columns: Columns) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(head)
@@ -49,9 +54,11 @@ def write_jsonl(result: Result, part: Part, path: Path) -> None:
             yield map(", ".join, shapes)
         for name, column in listing.measures(block).items():
             yield _figures(column, _json, before=f', "{name}": ')
+        for name, texts in listing.texts(block).items():
+            yield [f', "{name}": {_json(text)}' if text else "" for text in texts]
 
     lists = [f'"{name}": [%s]' for name in listing.shape_names]
-    figures = "%s" * len(listing.measure_names)
+    figures = "%s" * len(_single_names(listing))
     template = "{" + ", ".join(lists) + figures + "}\n"
     _write_rows(listing, path, "", template, columns)
 
@@ -76,9 +83,11 @@ def write_csv(result: Result, part: Part, path: Path) -> None:
             yield map(_not_a_formula, map(" | ".join, shapes))
         for column in listing.measures(block).values():
             yield _figures(column, str)
+        for texts in listing.texts(block).values():
+            yield (text or "" for text in texts)
 
-    head = ",".join(listing.shape_names + listing.measure_names) + "\r\n"
-    cells = ['"%s"' for _ in listing.shape_names] + ["%s" for _ in listing.measure_names]
+    head = ",".join(listing.shape_names + _single_names(listing)) + "\r\n"
+    cells = ['"%s"' for _ in listing.shape_names] + ["%s" for _ in _single_names(listing)]
     _write_rows(listing, path, head, ",".join(cells) + "\r\n", columns)
 
 
@@ -94,6 +103,8 @@ def write_parquet(result: Result, part: Part, path: Path) -> None:
             columns[name] = arrow.array(shapes, arrow.list_(edge if name == "edges" else arrow.string()))
         for name, column in listing.measures(block).items():
             columns[name] = arrow.array(column, arrow.string() if column.dtype == object else None, from_pandas=True)
+        for name, texts in listing.texts(block).items():
+            columns[name] = arrow.array(texts, arrow.string())
         return arrow.table(columns)
 
     with parquet.ParquetWriter(path, table(NO_POSITIONS).schema) as writer:

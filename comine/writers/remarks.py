@@ -4,7 +4,7 @@ import numpy as np
 
 from comine.limits import MAX_LIST_SIZE
 from comine.results.filters import LABEL_FILTERS, nearest_if_lacking
-from comine.results.listing import VERDICTS
+from comine.results.listing import VERDICTS, Part
 from comine.results.result import Result
 from comine.study.disclosure import promise
 from comine.study.modes import mode_of
@@ -33,11 +33,17 @@ def _on_findings(result: Result) -> list[str]:
     found = " and ".join(counted(len(listing), part) for part, listing in result.listings.items())
     if mode_of(result.options).noisy:
         return _on_release(result, found)
+    if result.findings.others is not None:
+        site = result.about.get("counts_of")
+        where = f" at {site} alone" if site else ""
+        others = result.findings.others[-1]
+        return [f"Found {found} in the {result.records:,} records of the class{where}, beside {others:,} others."]
     if site := result.about.get("counts_of"):
         return [f"Found {found}. The figures are those of the {result.records:,} records at {site} alone."]
     if result.records:
         return [f"Found {found} in {result.records:,} records."]
-    if bands := result.findings.bands:
+    if result.findings.has_bands:
+        bands = result.findings.bands
         only = np.array([0])
         (low,), (high,) = bands["records"].lows(only), bands["records"].highs(only)
         records = f"{low:,.0f} or more" if np.isnan(high) else f"{low:,.0f} to {high:,.0f}"
@@ -47,19 +53,20 @@ def _on_findings(result: Result) -> list[str]:
 
 def _on_chance(result: Result) -> list[str]:
     findings = result.findings
-    if not len(findings.rule_rows) or result.alone or findings.counts is None:
+    if not len(findings.implication_rows) or result.alone or findings.counts is None:
         return []
     if not findings.judges_chance_by_site:
         cause = "A release has" if mode_of(result.options).noisy else "A site gave no statistics, so this result has"
         return [f"{cause} pooled figures only. A lift can be high just because one site has more of both sides."]
     if findings.of_one_site:
         return []
-    measures = result.rule_listing.measures(result.rule_listing.positions)
+    part: Part = "patterns" if findings.is_contrast else "rules"
+    measures = result.listings[part].measures(result.listings[part].positions)
     made_up = int(from_pooling(measures["lift"], measures["adjusted_lift"]).sum())
     if not made_up:
         return []
     return [
-        f"For {counted(made_up, 'rules')}, most of the lift comes from pooling: one site just has more of both sides. "
+        f"For {counted(made_up, part)}, most of the lift comes from pooling: one site just has more of both sides. "
         "Go by the adjusted lift, which judges chance within each site."
     ]
 
@@ -99,11 +106,12 @@ def _on_label(result: Result, label: str) -> list[str]:
 
 
 def _on_ranking(result: Result) -> str:
-    if result.findings.rules is None:
+    if not result.findings.has_implications:
         return "The best patterns are the commonest."
+    part = "patterns" if result.findings.is_contrast else "rules"
     return (
-        "The best rules are ranked by how far they surely exceed both chance and every simpler rule. "
-        "One that could be luck, among all the rules searched, is left out."
+        f"The best {part} are ranked by how far they surely exceed both chance and every simpler one. "
+        f"One that could be luck, among all the {part} searched, is left out."
     )
 
 
@@ -117,6 +125,10 @@ def _on_nothing_found(result: Result) -> list[str]:
     if result.about.get("filters") and findings.table.height:
         return ["Try without the filters."]
     threshold = "--min-count" if result.options.min_count else "--min-support"
+    if result.options.patterns:
+        return [] if len(findings.implication_rows) or len(findings.kept) else ["None of them meets the thresholds."]
+    if findings.is_contrast and (result.options.min_confidence or result.options.min_lift):
+        return [f"No pattern meets every threshold. Try a lower {threshold}, --min-confidence or --min-lift."]
     if no_patterns:
         return [_on_no_patterns(result, threshold)]
     if result.options.min_lift:

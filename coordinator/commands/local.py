@@ -21,7 +21,7 @@ from coordinator.progress import showing_progress
 @console.one_site_options
 @console.input_options
 @console.output_options
-@click.option("--occurrences", is_flag=True, help="Also list the ids of the records that contain each pattern.")
+@console.occurrences_option
 @console.cluster_option
 def mine(file: Path, cluster: str | None, **arguments: Any) -> None:
     """Mine one data set: a file, a glob or a folder."""
@@ -73,6 +73,8 @@ def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, floor: int, **ar
         if mode_of(question).noisy:
             sandbox.check_releasable("data")
         result = sandbox.client.run(sandbox.sites("data"), report=report, **options)
+        if not mode_of(question).noisy:
+            result.about["skipped_records"] = sandbox.notes.skipped
         own_results = sandbox.own_results(result) if result.stays_at_sites else {}
     if not own_results:
         return console.deliver(result, arguments)

@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from comine.errors import InputError, SiteError
 from comine.readers.options import ReadOptions
+from comine.readers.source import Notes
 from comine.results.result import About, Result
 from comine.study.extras import EXTRAS
 from comine.study.options import STUDY_MODES
@@ -54,8 +55,11 @@ class Plan(NamedTuple):
     datasets: dict[str, Data]
 
 
-def set_up(plans: Sequence[Plan], analyst_home: Path) -> None:
-    """Make the identities, let all trust each other, add the data, and approve every study in advance."""
+def set_up(plans: Sequence[Plan], analyst_home: Path) -> Notes:
+    """Make the identities, let all trust each other, add the data, and approve every study in advance.
+
+    Returns the readers' notes.
+    """
     analyst = Keyring.create(analyst_home, "analyst", ANALYST)
     sites = [Site.create(plan.home, plan.name, plan.address, None) for plan in plans]
     for plan, site, peer in zip(plans, sites, reversed(sites), strict=True):
@@ -66,32 +70,30 @@ def set_up(plans: Sequence[Plan], analyst_home: Path) -> None:
             section(document, "budgets", WHOLE_SITE).update(_ENDLESS_BUDGET)
         for name in plan.datasets:
             approvals.set_standing(site, name, {"peer": peer.keyring.card.name, "analyst": ANALYST, **_EVERY_STUDY})
-    _add_data_side_by_side(plans)
+    notes = _add_data_side_by_side(plans)
+    for line in notes.lines():
+        logging.getLogger("comine").info("%s", line)
+    return notes
 
 
-def _add_data_side_by_side(plans: Sequence[Plan]) -> None:
+def _add_data_side_by_side(plans: Sequence[Plan]) -> Notes:
     end_quietly_on_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     context = multiprocessing.get_context("spawn")
     try:
         with ProcessPoolExecutor(len(plans), context, end_quietly_on_interrupt) as processes:
-            remarks = list(processes.map(_add_data, plans))
+            return Notes.joined(list(processes.map(_add_data, plans)))
     except BrokenExecutor as error:
         raise SiteError("the process that read a file was ended, perhaps for lack of memory") from error
-    for of_site in remarks:
-        for remark in of_site:
-            logging.getLogger("comine").info("%s", remark)
 
 
-def _add_data(plan: Plan) -> list[str]:
-    """Returns the reader's remarks."""
+def _add_data(plan: Plan) -> Notes:
     from party.store import intake  # loads numba
 
     site = Site(plan.home)
-    remarks = []
+    notes = []
     for name, data in plan.datasets.items():
-        file, reading, floor, cluster = Data(*data)
-        remarks += intake.add(site, name, Path(file), reading, cluster=cluster, floor=floor).remarks
-    return remarks
+        notes.append(intake.add(site, name, data.file, data.reading, cluster=data.cluster, floor=data.floor).notes)
+    return Notes.joined(notes)
 
 
 def free_addresses(count: int) -> list[str]:
@@ -104,6 +106,7 @@ class Sandbox(NamedTuple):
     client: Client
     plans: list[Plan]
     daemons: list["subprocess.Popen[bytes]"]
+    notes: Notes
 
     def sites(self, dataset: str) -> list[str]:
         return [f"{plan.name}:{dataset}" for plan in self.plans]
@@ -132,13 +135,13 @@ def two_sites(data_by_site: dict[str, dict[str, Data]]) -> Iterator[Sandbox]:
             Plan(site, folder / site, address, data_by_site[site])
             for site, address in zip(data_by_site, free_addresses(2), strict=True)
         ]
-        set_up(plans, folder / ANALYST)
+        notes = set_up(plans, folder / ANALYST)
         daemons = [stack.enter_context(start_daemon(plan.home)) for plan in plans]
         for daemon in daemons:
             stack.callback(daemon.terminate)
         for plan, daemon in zip(plans, daemons, strict=True):
             await_ready(plan.home, daemon)
-        yield Sandbox(Client(folder / ANALYST), plans, daemons)
+        yield Sandbox(Client(folder / ANALYST), plans, daemons, notes)
 
 
 def start_daemon(home: Path) -> "subprocess.Popen[bytes]":

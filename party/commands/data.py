@@ -8,7 +8,7 @@ import click
 from comine import console
 from comine.errors import printable
 from comine.readers.options import ReadOptions
-from comine.study.extras import EXTRAS, WITH_FIGURES, Extra
+from comine.study.extras import EXTRAS, WITH_COUNTS, Extra
 from comine.study.options import STUDY_MODES
 from party.commands import home
 
@@ -37,10 +37,10 @@ def add(
     from party.store.site import Site
 
     reading = ReadOptions(**console.given(arguments, ReadOptions))
-    dataset, remarks, warnings = intake.add(
+    dataset, notes, warnings = intake.add(
         Site(home), name, file, reading, cluster=cluster, floor=floor, population=population
     )
-    for line in remarks + warnings:
+    for line in notes.lines() + warnings:
         console.say(printable(line), aside=True)
     facts = {"name": name, "version": dataset.version, "records": dataset.records, **dataset.schema._asdict()}
     lines = [f"{name}, version {dataset.version}: {dataset.records:,} records, as {dataset.schema}."]
@@ -106,7 +106,7 @@ def allow(
 
     site = Site(home)
     rule = {"peer": peer, "analyst": analyst, "modes": [] if revoke else list(modes), "counts": counts}
-    covered = sorted(WITH_FIGURES.union(extras) if counts else set(extras))
+    covered = sorted(WITH_COUNTS.union(extras) if counts else set(extras))
     if covered:
         rule["extras"] = covered
     studies = f"Studies of {dataset} by {analyst} with {peer}"

@@ -76,6 +76,7 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
 @click.argument("study_id")
 @console.narrowing_options
 @console.output_options
+@console.occurrences_option
 @click.option("--raw", type=console.PATH, help="Write only the stored protobuf message, to this file.")
 @home
 def export_result(study_id: str, raw: Path | None, home: Path, **arguments: Any) -> None:
@@ -88,9 +89,11 @@ def export_result(study_id: str, raw: Path | None, home: Path, **arguments: Any)
     entry = summaries.finished(site, study_id)
     console.check_out(arguments)
     if raw:
-        write_whole(raw, results.for_site(site, entry.key), private=True)
-    else:
-        console.deliver(summaries.own_result(site, study_id), arguments)
+        return write_whole(raw, results.for_site(site, entry.key), private=True)
+    result = summaries.own_result(site, study_id)
+    if arguments["occurrences"]:
+        result = summaries.with_occurrences(site, study_id, result)
+    console.deliver(result, arguments)
 
 
 @click.command()

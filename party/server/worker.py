@@ -177,7 +177,7 @@ def _await_prepared_peer(carrier: PipeCarrier) -> None:
 
 def _write(outcome: "Outcome", paths: results.Paths) -> dict[str, str]:
     """Returns the digest of each part."""
-    from comine.results.codec import encode_counts, encode_findings
+    from comine.results.codec import encode_findings, encode_own_counts
 
     own, shared = outcome
     digests = {}
@@ -185,7 +185,7 @@ def _write(outcome: "Outcome", paths: results.Paths) -> dict[str, str]:
         digests["shared"] = _write_part(paths.shared, encode_findings(shared))
     if own is not None:
         if shared is not None and own.counts is not None:  # the rest is the same in both
-            digests["own"] = _write_part(paths.own, encode_counts(own.counts))
+            digests["own"] = _write_part(paths.own, encode_own_counts(own))
         else:
             digests["own"] = _write_part(paths.own, encode_findings(own))
     return digests

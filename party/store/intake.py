@@ -7,6 +7,7 @@ from comine.api import load
 from comine.errors import InputError
 from comine.mining.interfaces import Records
 from comine.readers.options import ReadOptions
+from comine.readers.source import Notes
 from comine.study.options import Options
 from comine.study.wording import unstated_advice
 from party.store import datasets, ledger, snapshots
@@ -17,7 +18,7 @@ from party.store.site import Site
 
 class Added(NamedTuple):
     dataset: Dataset
-    remarks: list[str]  # of the reader
+    notes: Notes
     warnings: list[str]  # about the studies that it cannot answer
 
 
@@ -45,7 +46,7 @@ def add(
         if chosen:
             policy["population"] = population
     dataset = snapshots.add(site, name, records, notes, floor=floor, population=population)
-    return Added(dataset, notes.lines(), _warnings(site, records, floor, population))
+    return Added(dataset, notes, _warnings(site, records, floor, population))
 
 
 def _population(site: Site, name: str, chosen: str | None) -> str:

@@ -114,6 +114,8 @@ EXTRA_QUESTIONS = {
     "everywhere": {"holds": "everywhere"},
     "lift": {"min_confidence": "0.5", "min_lift": 2},
     "bands": {"reveal": "bands"},
+    "top-k": {"top_k": 5, "min_count": None},
+    "patterns": {"patterns": [["drug=aspirin"]]},
 }
 OLD_APPROVAL = '[[datasets.visits.allow]]\npeer = "south"\nanalyst = "ana"\nmodes = ["discover"]\ncounts = true\n'
 

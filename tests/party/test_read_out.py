@@ -9,6 +9,8 @@ import pytest
 from comine.errors import StudyError
 from comine.readers.options import ReadOptions
 from coordinator.sandbox.sites import Data, two_sites
+from party import summaries
+from party.store.site import Site
 
 VALUES = {"age": range(8), "zip": range(8), "job": range(8)}
 EVERY_ROW = [[f"{name}{value}" for name, value in zip(VALUES, row, strict=True)] for row in product(*VALUES.values())]
@@ -85,3 +87,10 @@ def test_one_persons_refills_do_not_pass_the_floor(sandbox):
     found = run(sandbox, "refills", min_count=10, reveal="counts")
     assert oracles.answer_of(found)[0] == {("drug=aspirin",): 40}
     assert "persons" in found.question
+
+
+def test_an_operator_sees_which_of_its_own_records_hold_each_pattern(sandbox):
+    study_id = run(sandbox, "refills", min_count=10).about["id"]
+    south = Site(sandbox.plans[1].home)
+    result = summaries.with_occurrences(south, study_id, summaries.own_result(south, study_id))
+    assert result.occurrences(0) == [str(line) for line in range(2, 22)]

@@ -16,7 +16,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 import comine
 from comine.mining.margins import LIFT_WIDTH, lift_margins
-from comine.results.codec import decode_findings, encode_counts, encode_findings
+from comine.results.codec import decode_findings, encode_findings, encode_own_counts
 from comine.results.result import Result
 from comine.study.extras import EXTRAS
 from comine.writers.remarks import remarks
@@ -151,7 +151,7 @@ def test_the_statistics_need_both_sites_approval(extras):
 @pytest.mark.parametrize("reveal", ["bands", "counts"])
 def test_a_sites_own_result_has_its_own_figures_and_no_shares(reveal):
     view = views(NORTH, SOUTH, reveal=reveal, **RULES)[0]
-    stored = decode_findings(encode_findings(view.outcome.shared) + encode_counts(view.outcome.own.counts))
+    stored = decode_findings(encode_findings(view.outcome.shared) + encode_own_counts(view.outcome.own))
     rule = Result(view.study.options, stored).rules[0]
     assert (rule.count, rule.odds_ratio, rule.support_low) == (64, pytest.approx(1), None)
 

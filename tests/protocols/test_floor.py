@@ -137,7 +137,9 @@ def test_rare_combinations_of_common_parts_change_nothing_but_a_bypassed_floor_i
 
     assert not differ()
     original = floor.FlooredRecords.__init__
-    monkeypatch.setattr(floor.FlooredRecords, "__init__", lambda self, records, size: original(self, records, 1))
+    monkeypatch.setattr(
+        floor.FlooredRecords, "__init__", lambda self, records, size, others: original(self, records, 1)
+    )
     assert differ()
 
 

@@ -122,7 +122,7 @@ def test_the_peer_and_the_analyst_see_the_same_for_other_rules(monkeypatch, own_
 def places_in_clear(monkeypatch):
     original = Arithmetic.gather
 
-    def gather(self, table, places):
+    def gather(self, table, places, report):
         self.open_terms(places)
         return original(self, table, places)
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from comine import limits
-from comine.base.labels import numbers_in
+from comine.base.labels import numbering, numbers_in
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
 from comine.base.text import clean
@@ -19,8 +19,10 @@ from comine.mining.graphs.keying import NO_TARGET, keyed
 from comine.mining.graphs.space import GraphSpace, edge_key
 from comine.mining.graphs.store import COLUMNS, TYPE, TYPES_A_KEY, Room, Store, arcs_of, vertices_by_label
 from comine.mining.interfaces import Counter, Frequent, Space
-from comine.mining.persons import knowing_persons, persons_by_records, within_quota
+from comine.mining.persons import knowing_persons, persons_by_records
+from comine.mining.subsets import per_record_fields, taking_part
 from comine.study.kinds import Kind
+from comine.study.named import Shape
 from comine.study.options import Keep, Options
 from comine.study.schema import Schema
 
@@ -55,6 +57,16 @@ class Graphs:
         triangle = [0, 1, 0, 1, 2, 0, 2, 0, 0]
         return cls(["a", "b", "c"], Ragged.from_lists([[0, 1, 2]]), Ragged.from_lists([triangle]), ["1"])
 
+    @classmethod
+    def as_patterns(cls, shapes: Sequence[Shape], options: Options) -> tuple[Space, Ragged]:
+        numbers: dict[str, int] = numbering()
+        vertices = [[numbers[label] for label in shape["vertices"]] for shape in shapes]
+        edges = [[each for u, v, label in shape["edges"] for each in (u, v, numbers[label])] for shape in shapes]
+        written = cls(list(numbers), Ragged.from_lists(vertices), Ragged.from_lists(edges), ids=())
+        graphs = KeyedGraphs(written, options)
+        space = graphs.space(sorted(graphs.vocabulary()))
+        return space, space.canonical(graphs.as_patterns(space.keys))
+
     def __len__(self) -> int:
         return self.vertices.height
 
@@ -63,10 +75,14 @@ class Graphs:
 
     @property
     def schema(self) -> Schema:
-        return Schema("graphs", (), self.directed, self.people is not None, self.molecules)
+        return Schema("graphs", (), self.directed, self.people is not None, self.molecules, self.classes is not None)
 
-    def prepared(self, options: Options) -> "KeyedGraphs":
-        return KeyedGraphs(self, options)
+    def where(self, wanted: Array) -> Self:
+        vertices = self.vertices.where(wanted)
+        return replace(self, vertices=vertices, edges=self.edges.where(wanted), **per_record_fields(self, wanted))
+
+    def prepared(self, options: Options, others: bool = False) -> "KeyedGraphs":
+        return KeyedGraphs(taking_part(self, options, others), options)
 
 
 class KeyedGraphs:
@@ -78,11 +94,6 @@ class KeyedGraphs:
     def __init__(self, graphs: Graphs, options: Options) -> None:
         self.ids = graphs.ids
         self._options = options
-        if options.max_per_person and graphs.people is not None:
-            kept = within_quota(graphs.people, options.max_per_person)
-            vertices = graphs.vertices.where(kept)
-            edges = graphs.edges.where(kept)
-            graphs = replace(graphs, vertices=vertices, edges=edges, people=graphs.people[kept])
         self._people = graphs.people
         self._first_vertex = graphs.vertices.offsets
         self._first_edge = graphs.edges.offsets // COLUMNS
@@ -131,7 +142,7 @@ class KeyedGraphs:
         types = self.space(keys).types
         edges = self.as_patterns(keys).values.reshape(-1, COLUMNS)
         arcs = arcs_of(edges, self._first_edge, self._first_vertex, types)
-        largest = int(np.diff(self._first_vertex).max())
+        largest = int(np.diff(self._first_vertex).max(initial=0))
         return Store(types, arcs, self._first_vertex, vertices_by_label(arcs, types), largest, Room())
 
 

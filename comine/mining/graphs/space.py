@@ -95,6 +95,16 @@ class GraphSpace:
         lines_by_form = Ragged(forms.values, forms.offsets // COLUMNS).split(lines)
         return ["\n".join(own_lines).encode() for own_lines in lines_by_form]
 
+    def canonical(self, graphs: Ragged) -> Ragged:
+        """Connected graphs, whose edges have their keys' first types and may repeat, as patterns."""
+        distinct = []
+        for values in graphs.split(graphs.values):
+            edges = values.reshape(-1, COLUMNS).copy()
+            symmetric = self.types.reverse[edges[:, TYPE]] == edges[:, TYPE]
+            edges[symmetric, :TYPE] = np.sort(edges[symmetric, :TYPE], axis=1)
+            distinct.append(np.unique(edges, axis=0).ravel().tolist())
+        return retyped(Ragged.from_lists(distinct), numbers_in(self.keys, self.keys), self.types)
+
     def seeds(self) -> Ragged:
         """Each key's first type, from vertex 0: to itself if it is a loop, or else to vertex 1."""
         edges = np.zeros((len(self.keys), COLUMNS), np.int32)

@@ -1,7 +1,7 @@
 """A data set of baskets, and the way into each itemset algorithm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self
 
@@ -19,9 +19,11 @@ from comine.mining.itemsets.excess import proves_too_many
 from comine.mining.itemsets.fpgrowth import expanded, find_families
 from comine.mining.itemsets.fptree import build
 from comine.mining.itemsets.space import ItemsetSpace
-from comine.mining.persons import knowing_persons, persons_by_records, within_quota
+from comine.mining.persons import knowing_persons, persons_by_records
+from comine.mining.subsets import per_record_fields, taking_part
 from comine.mining.watching import Watch
 from comine.study.kinds import Kind
+from comine.study.named import Shape
 from comine.study.options import Keep, Options
 from comine.study.schema import Schema
 
@@ -47,6 +49,13 @@ class Transactions:
     def sample(cls) -> Self:
         return cls(["a", "b", "c"], Ragged.from_lists([[0, 1, 2]]), ["1"])
 
+    @classmethod
+    def as_patterns(cls, shapes: Sequence[Shape], options: Options) -> tuple[Space, Ragged]:
+        itemsets = [set(map(options.convention, shape["items"])) for shape in shapes]
+        keys = sorted(set().union(*itemsets))
+        numbers = {key: number for number, key in enumerate(keys)}
+        return ItemsetSpace(keys), Ragged.from_lists([sorted(numbers[key] for key in each) for each in itemsets])
+
     def __len__(self) -> int:
         return self.rows.height
 
@@ -55,10 +64,14 @@ class Transactions:
 
     @property
     def schema(self) -> Schema:
-        return Schema("itemsets", tuple(sorted(map(fold, self.columns))), people=self.people is not None)
+        columns = tuple(sorted(map(fold, self.columns)))
+        return Schema("itemsets", columns, people=self.people is not None, classes=self.classes is not None)
 
-    def prepared(self, options: Options) -> "Baskets":
-        return Baskets(self, options)
+    def where(self, wanted: Array) -> Self:
+        return replace(self, rows=self.rows.where(wanted), **per_record_fields(self, wanted))
+
+    def prepared(self, options: Options, others: bool = False) -> "Baskets":
+        return Baskets(taking_part(self, options, others), options)
 
 
 class Baskets:
@@ -67,19 +80,14 @@ class Baskets:
     kind: ClassVar[Kind] = "itemsets"
 
     def __init__(self, transactions: Transactions, options: Options) -> None:
-        convention = clean if options.exact_labels else fold
+        convention = options.convention
         self.ids = transactions.ids
         self.columns = tuple(sorted(map(convention, transactions.columns)))
         self._catalog = set(map(convention, options.catalog or ())) - {""}
         wanted = bool if options.catalog is None else self._catalog.__contains__
         self._labels, numbers = relabel(transactions.labels, convention, wanted)
-        rows = transactions.rows
         self._people = transactions.people
-        if options.max_per_person and self._people is not None:
-            kept = within_quota(self._people, options.max_per_person)
-            rows = rows.where(kept)
-            self._people = self._people[kept]
-        self._rows, self._supports = _distinct(rows, numbers, len(self._labels))
+        self._rows, self._supports = _distinct(transactions.rows, numbers, len(self._labels))
 
     def __len__(self) -> int:
         return self._rows.height
