@@ -62,14 +62,15 @@ def transactions(rows, people=None):
     return Transactions(labels, table, np.arange(len(rows)), people=None if people is None else np.array(people))
 
 
-def study_of(kind="itemsets", people=False, **options):
+def study_of(kind="itemsets", people=False, classes=False, **options):
     sites = (Participant("a" * 64, "data"), Participant("b" * 64, "data"))
-    return Study("0" * 32, "c" * 64, sites, Options.of_two_sites(**options), Schema(kind, (), people=people))
+    schema = Schema(kind, (), people=people, classes=classes)
+    return Study("0" * 32, "c" * 64, sites, Options.of_two_sites(**options), schema)
 
 
 def views(a, b, floors=(1, 1), extras=(EXTRAS, EXTRAS), **options):
     data = [transactions(site) if isinstance(site, list) else site for site in (a, b)]
-    study = study_of(data[0].schema.kind, data[0].schema.people, **options)
+    study = study_of(data[0].schema.kind, data[0].schema.people, data[0].schema.classes, **options)
 
     def site(channel):
         view = channel.carrier = View(channel.carrier, study)
