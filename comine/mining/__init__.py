@@ -1,1 +1,1 @@
-"""Check frequent patterns: the interfaces, the searches written over them, and a folder for each kind."""
+"""Finding frequent patterns: the interfaces, the searches written over them, and a folder for each kind."""
