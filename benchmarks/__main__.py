@@ -15,7 +15,7 @@ BENCHMARKS = {
     "findings": ["findings", "bands", "questions"],
     "secure": ["comparison", "verify", "link"],
     "release": ["accuracy", "releases"],
-    "files": ["startup", "growth", "formats"],
+    "files": ["startup", "growth", "formats", "folders"],
     "cluster": ["cluster"],
     "endurance": ["faults", "waiting", "soak"],
 }

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from comine import limits
-from comine.base.labels import clean, fold
+from comine.base.text import clean, fold
 from comine.errors import InputError
 
 Shape = dict[str, Any]

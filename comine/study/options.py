@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from comine import limits
 from comine.base.elements import MOLECULE_CATALOG
-from comine.base.labels import clean, fold
+from comine.base.text import clean, fold
 from comine.errors import InputError
 from comine.study.kinds import KINDS, Kind
 from comine.study.named import NamedPatterns, is_rule, is_subgraph, shapes_of

@@ -11,7 +11,7 @@ from comine.base.kernel import kernel
 from comine.base.labels import numbers_in, relabel
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
-from comine.base.text import clean, fold
+from comine.base.text import fold
 from comine.mining.interfaces import Counter, Frequent, Space
 from comine.mining.itemsets.condensed import condensed_itemsets
 from comine.mining.itemsets.counting import TreeCounter
