@@ -29,6 +29,8 @@ class _Loaded(NamedTuple):
 
 # The shards of each data set that this process has used. Dask keeps a result for as long as its future lives.
 _LOADED: dict[str, _Loaded] = {}
+# A snapshot of format 1 lacks these options, and its files must still be read as they were.
+_READING_OF_FORMAT_1: dict[str, Any] = {"numbers": "as-written", "ids": "across-files"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,8 @@ class ClusterRecords:
         if loaded is None or loaded.connection is not connection or loaded.digests != self.digests:
             files = list(map(Path, self.files))
             guard = partial(tasks.unchanged, self.digests)
-            planned = shards.plan(files, ReadOptions(**self.reading), connection.submit, guard)
+            options = ReadOptions(**_READING_OF_FORMAT_1 | self.reading)
+            planned = shards.plan(files, options, connection.submit, guard)
             held = [connection.submit(tasks.hold, shard) for shard in planned]
             loaded = _LOADED[key] = _Loaded(connection, self.digests, held)
         return connection, loaded.shards

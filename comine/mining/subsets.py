@@ -16,10 +16,8 @@ def taking_part(records: Stored, options: Options, others: bool) -> Stored:
     """In a contrast, those of the target class or the others. In a release, those within their person's quota."""
     if options.target is not None and records.classes is not None:
         target = options.convention(options.target)
-        is_target = np.array([options.convention(name) == target for name in records.class_names], bool)[
-            records.classes
-        ]
-        records = records.where(is_target != others)
+        is_target_class = np.array([options.convention(name) == target for name in records.class_names], bool)
+        records = records.where(is_target_class[records.classes] != others)
     if options.max_per_person and records.people is not None:
         records = records.where(within_quota(records.people, options.max_per_person))
     return records

@@ -201,7 +201,7 @@ class RuleListing(Listing):
     def _order(self) -> Array:
         findings = self.findings
         wholes = findings.rule_rows[:, WHOLE]
-        if findings.ranked:
+        if findings.ranked or not len(self):
             return self.positions
         ratios = findings.ratios(self.positions)
         if findings.has_bands:

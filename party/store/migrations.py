@@ -31,6 +31,12 @@ def _to_format_2(transaction: sqlite3.Connection, home: Path) -> None:
     transaction.execute(RESULTS_TABLE)
     _list_results(transaction)
 
+    # The screen on which a study was approved did not list all that it can disclose now.
+    transaction.execute(
+        "UPDATE studies SET state = ?, approval = NULL WHERE state = ?",
+        (study_pb2.STATE_WAITING, study_pb2.STATE_ACCEPTED),
+    )
+
 
 def _list_results(transaction: sqlite3.Connection) -> None:
     """Format 1 has the digest of `shared` in the audit log, and none of `own`, which every exact study wrote."""

@@ -140,6 +140,19 @@ def test_the_floor_counts_persons_across_shards(tmp_path, where):
     assert oracles.answer_of(found)[0] == {("what=common",): 60}
 
 
+@pytest.mark.parametrize("question", [{"top_k": 7}, {"target": "Ill", "min_support": "0.3"}], ids=["top", "contrast"])
+def test_shards_answer_a_question_as_one_process_does(tmp_path, cluster, question):
+    rows = [f"{'ill' if number % 3 else 'well'},{basket[0]},{basket[-1]}\n" for number, basket in enumerate(BASKETS)]
+    folder = spread(tmp_path, ".csv", rows, "state,first,last\n")
+    here, clustered = (
+        comine.read(folder, columns="first,last", class_column="state", cluster=address)
+        for address in (None, cluster.scheduler_address)
+    )
+    expected = list(analyst_result(here, here, reveal="counts", **question).patterns)
+    assert expected
+    assert list(analyst_result(here, clustered, reveal="counts", **question).patterns) == expected
+
+
 def test_a_worker_killed_in_a_study(tmp_path, cluster, monkeypatch):
     data = comine.read(spread(tmp_path, ".dat", lines(BASKETS), files=6), cluster=cluster.scheduler_address)
     count, batches = prepared._ClusterCounter.count, []

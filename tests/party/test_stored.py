@@ -14,6 +14,7 @@ import comine
 from comine.errors import InputError, StudyError
 from comine.results.codec import decode_findings
 from comine.results.result import Result
+from comine.v1.study_pb2 import STATE_ACCEPTED, STATE_WAITING
 from party.policy import rule_on
 from party.store import audit, datasets, ledger, results, snapshots, studies
 from party.store.site import Site
@@ -75,6 +76,16 @@ def test_format_1_with_persons_guessed_dates_and_a_waiting_study(tmp_path):
     with results.for_analyst(site, released.key) as file:
         assert decode_findings(file.read()).intervals is not None
     assert rule_on(site, studies.body(site, waiting.key), waiting).approved_by is None
+
+
+def test_a_study_that_was_approved_under_format_1_waits_for_a_new_approval(tmp_path):
+    home = restored("site-1-persons", tmp_path)
+    with closing(sqlite3.connect(home / "site.db")) as database, database:
+        database.execute(
+            "UPDATE studies SET state = ?, approval = 'old' WHERE state = ?", (STATE_ACCEPTED, STATE_WAITING)
+        )
+    _, study = studies.entries(Site(home))
+    assert (study.state, study.approval) == (STATE_WAITING, None)
 
 
 def test_format_1_keeps_what_was_only_in_its_write_ahead_log(tmp_path):

@@ -117,6 +117,7 @@ def test_every_figure_lies_in_its_band(a, b, threshold, lift):
         assert low <= float(value) <= (high or math.inf)
         assert figure == "adjusted_lift" or float(value) != high  # which alone is rounded
 
+    assert "support_low" in found.rule_listing.measure_names  # also where no rule is found
     for pattern in found.patterns:
         check(pattern, "support", Fraction(holding(a + b, pattern.items), len(a + b)))
     for rule in found.rules:
