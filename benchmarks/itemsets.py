@@ -76,7 +76,7 @@ def discover(bench: Bench) -> None:
 
     header = ["Data, support", "Comparisons", "MB sent", "MB a site", "mlxtend s", "comine s", "Times faster"]
     publish("discover", header, measure([row for row in ROWS if row != ROWS[5]], 2), means=[6])
-    publish("discover-other", header, measure([ROWS[5], *OTHER_ROWS[::2]], 1))
+    publish("discover-other", header, measure([ROWS[5], *OTHER_ROWS[::2]], 1), means=[6])
 
 
 def houston(bench: Bench) -> None:
