@@ -9,7 +9,7 @@ from rich.text import Text
 from comine.errors import printable
 from comine.results.listing import Listing
 from comine.results.result import Result
-from comine.writers.phrases import cell, is_from_pooling, shown_figures
+from comine.writers.phrases import cell, heading, interval, is_from_pooling, phrase, shown_figures
 from comine.writers.remarks import remarks
 
 _SHOWN = 5
@@ -36,15 +36,17 @@ def _first_rows(part: str, listing: Listing, directed: bool) -> Table:
     table = Table(box=None, padding=(0, 0, 0, 2))
     table.add_column(f"first {part}" if len(listing) > shown else part, overflow="fold")
     for name in names:
-        table.add_column(name.replace("_", " "), justify="right", no_wrap=True)
+        table.add_column(heading(name), justify="right", no_wrap=True)
     for row in listing.rows[:shown]:
         figures = [_with_interval(row, name) for name in names]
         mark = " (from pooling)" if is_from_pooling(row) else ""
-        table.add_row(Text(printable(row.phrase(directed)) + mark), *figures)
+        table.add_row(Text(printable(phrase(row, directed)) + mark), *figures)
     return table
 
 
 def _with_interval(row: Any, name: str) -> str:
-    if name == "count" and row.count_low is not None:
-        return f"{row.count:,} ({row.count_low:,} to {row.count_high:,})"
+    """An interval goes under its figure, so that a release's rules fit a terminal."""
+    if around := interval(row, name):
+        separator = "\n" if hasattr(row, "antecedent") else " "
+        return f"{cell(row, name)}{separator}({around})"
     return cell(row, name)

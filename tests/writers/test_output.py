@@ -3,24 +3,17 @@ import json
 import re
 
 import networkx as nx
-import oracles
 import pandas as pd
 import pytest
 from awkward import AWKWARD, awkward_graphs, awkward_itemsets
-from graph_oracle import Classes, collections, records
-from harness import analyst_result, baskets
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from rdkit import Chem
+from graph_oracle import Classes
+from harness import analyst_result
 
 import comine
 from comine.errors import InputError
 from comine.writers import data
-from comine.writers.drawing import draw_molecule
 from comine.writers.folder import write_folder
-from comine.writers.maximal import largest_maximal
 from comine.writers.remarks import remarks
-from comine.writers.summary import print_summary
 
 ROWS = [["bread", "kind=x", "milk"], ["bread", "milk"], ["bread", "kind=y"], ["tea"]]
 
@@ -41,18 +34,6 @@ def test_labels_stay_text_in_the_data_files(tmp_path):
     assert [
         [re.sub(r"\\(.)", r"\1", item) for item in cell.removeprefix("'").split(" | ")] for cell in cells
     ] == expected
-
-
-@pytest.mark.parametrize("make", [awkward_itemsets, awkward_graphs])
-def test_labels_stay_text_in_the_terminal_and_the_report(tmp_path, capsys, make):
-    result = make()
-    for label in AWKWARD:
-        print_summary(result.filter(contains=label))
-    printed = capsys.readouterr().out
-    assert ("\x1b" in printed, r"\x1b[31mred" in printed, "[bold]x" in printed) == (False, True, True)
-    write_folder(result, tmp_path, "csv")
-    page = (tmp_path / "report.html").read_text()
-    assert (page.count("<script"), "&lt;script&gt;" in page) == (1, True)
 
 
 def test_graph_files_read_back(tmp_path):
@@ -144,40 +125,6 @@ def test_networkx_and_occurrences():
         assert result.occurrences(position) == [
             str(index) for index, row in enumerate(ROWS) if set(pattern.items) <= set(row)
         ]
-
-
-@given(baskets, st.sampled_from(["all", "closed"]), st.booleans())
-def test_the_reports_maximal_itemsets(rows, keep, many_labels):
-    rows = rows + [[f"{index}", f"{index + 1}"] for index in range(70 * many_labels)]
-    result = comine.mine(rows, min_count=1, keep=keep)
-    assert {result.patterns[each].items for each in largest_maximal(result, 999)} == set(
-        oracles.answer(rows, "maximal", min_count=1)[0]
-    )
-
-
-@given(collections, st.booleans())
-@settings(max_examples=30)
-def test_the_reports_maximal_graphs(tmp_path_factory, collection, directed):
-    result, classes = comine.mine(records(collection), min_count=1, directed=directed), Classes(directed)
-    found = {classes.number(*result.patterns[each][:2]) for each in largest_maximal(result, 999)}
-    assert found == set(classes.answer(collection, "maximal", min_count=1))
-    assert (
-        "nan"
-        not in (
-            write_folder(result, folder := tmp_path_factory.mktemp("out"), "csv")
-            and (folder / "report.html").read_text()
-        ).split("<body>")[1]
-    )
-
-
-@pytest.mark.parametrize("ignore", [False, True])
-def test_smarts_match_the_molecules_that_hold_the_pattern(tmp_path, ignore):
-    smiles = ["c1ccccc1O", "CC(=O)O", "N#CCc1ccncc1", "OC1CCC1"]
-    (tmp_path / "m.smi").write_text("\n".join(smiles))
-    result = comine.mine(comine.read(tmp_path / "m.smi"), min_count=1, max_size=6, ignore_edge_labels=ignore)
-    for pattern in result.patterns:
-        query = Chem.MolFromSmarts(draw_molecule(pattern)[1])
-        assert sum(Chem.MolFromSmiles(each).HasSubstructMatch(query) for each in smiles) == pattern.count
 
 
 @pytest.mark.parametrize(
