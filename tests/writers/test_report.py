@@ -16,14 +16,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import comine
-from comine.results.listing import NO_POSITIONS
 from comine.results.result import Result
 from comine.results.rows import Subgraph
 from comine.writers.flow import flowing
 from comine.writers.maximal import largest_maximal
 from comine.writers.phrases import figure, phrase
 from comine.writers.report import render_report, tables
-from comine.writers.report.opening import highlights
+from comine.writers.report.opening import Highlight, highlights
 from comine.writers.report.outcomes import by_outcome
 from comine.writers.summary import print_summary
 
@@ -85,6 +84,13 @@ def test_a_contrast_is_led_by_what_points_to_the_class(tmp_path):
     assert "It is in 80 records of that class (80.0%), and in 30 of the others." in text
 
 
+def test_named_rows_that_occur_nowhere_are_shown(tmp_path):
+    rows = ['{"antecedent": ["unicorn"], "consequent": ["tea"]}', '{"items": ["tea", "unicorn"]}']
+    (tmp_path / "named.jsonl").write_text("\n".join(rows))
+    text = words(comine.mine(SHOP, patterns=tmp_path / "named.jsonl"))
+    assert "The named patterns The commonest come first. tea and unicorn It is in 0 records" in text
+
+
 def test_terms_are_explained_and_commands_are_code():
     release = words(comine.mine([["a", "b"]] * 3000, min_support="0.5", min_confidence="0.5", epsilon=1))
     assert ("The smaller ε (epsilon) is" in release, "Floor" in release) == (True, False)
@@ -115,10 +121,10 @@ def test_past_the_limit_failing_and_featured_rows_are_kept(monkeypatch):
     here = [list("abcdefgh")] * 10 + [["y", "z"]] * 5
     view, _ = views(here, here[:10], mode="verify", list_size=260, min_support="0.3")
     listing = Result(view.study.options, view.outcome.own).pattern_listing
-    held = [listing.rows[position] for position in tables.Table(listing, NO_POSITIONS).positions]
+    held = [listing.rows[position] for position in tables.Table(listing, []).positions]
     assert (len(listing), len(held)) == (258, 100)
     assert {row.items for row in held if row.verdict == "fails"} == {("y",), ("z",), ("y", "z")}
-    assert 254 in tables.Table(listing, listing.wholes(np.array([254]))).positions
+    assert 254 in tables.Table(listing, [Highlight("largest", listing, np.array([254]))]).positions
 
 
 @given(baskets, shares.filter(bool))

@@ -37,7 +37,8 @@ _TERMS = [
         r"ε|δ|differential",
         "The strength of the promise of differential privacy. Random noise is added to the counts, so that the result "
         "would be much the same without any one record or person. The smaller ε (epsilon) is, the more alike it "
-        "would be; 1 is commonly taken as strong. δ (delta) is the tiny allowance for that promise to fail.",
+        "would be; 1 is commonly taken as strong. δ (delta) is the tiny allowance for that promise to fail; "
+        "1e-06 is one in a million.",
     ),
 ]
 

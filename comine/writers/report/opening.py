@@ -95,6 +95,9 @@ def _patterns(result: Result) -> Iterator[Highlight]:
     if not len(listing) or "confidence" in figures:
         return
     most = _DRAWN if is_drawn else _WRITTEN
+    if result.options.patterns:
+        yield Highlight("named", listing, listing.positions[:most])
+        return
     shown = NO_POSITIONS
     if "support" in figures:
         commonest = _commonest(listing, is_drawn, result.options.keep)

@@ -7,11 +7,10 @@ from datetime import date
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from comine.results.listing import NO_POSITIONS, Part
+from comine.results.listing import Part
 from comine.results.result import Result
 from comine.study.kinds import KINDS
 from comine.writers import phrases
@@ -34,8 +33,7 @@ _COMMAND_OR_FLAG = re.compile(r"`(comine[^`]*)`|(?<!\S)(--[a-z][a-z-]+)")
 
 def render_report(result: Result, data_files: dict[Part, str]) -> str:
     opening = highlights(result)
-    featured = np.concatenate([NO_POSITIONS, *(highlight.wholes for highlight in opening)])
-    tables = {part: Table(listing, featured) for part, listing in result.listings.items() if len(listing)}
+    tables = {part: Table(listing, opening) for part, listing in result.listings.items() if len(listing)}
     scripts = _scripts(result) if tables else []
     return (
         _environment()

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from comine.base.ragged import Array
+from comine.results.findings import ANTECEDENT, WHOLE
 from comine.results.listing import Listing, RuleListing
 from comine.results.result import Result
 from comine.writers.phrases import band, figure, from_pooling, shown_figures
 from comine.writers.report import packing
+from comine.writers.report.opening import Highlight
 from comine.writers.report.outcomes import Outcome, by_outcome
 from comine.writers.report.shapes import packed_shapes
 
@@ -24,11 +26,10 @@ _NO_HIGH_END = -1
 
 
 class Table:
-    def __init__(self, listing: Listing, featured: Array) -> None:
-        """`featured` are rows of the findings' table that the report names elsewhere, and so must be found here."""
+    def __init__(self, listing: Listing, opening: list[Highlight]) -> None:
         self.listing = listing
         self.figures = shown_figures(listing)
-        self._featured = featured
+        self._opening = [highlight for highlight in opening if type(highlight.listing) is type(listing)]
 
     @property
     def is_whole(self) -> bool:
@@ -53,7 +54,10 @@ class Table:
         """Only rules that cannot be ranked are grouped."""
         if not isinstance(self.listing, RuleListing) or "confidence" in self.figures:
             return []
-        return by_outcome(self.listing, self._held)
+        positions = self._held
+        if "support" in self.figures:  # its band alone, after --top-k
+            positions = positions[np.argsort(-self.listing.measures(positions)["support_low"], kind="stable")]
+        return by_outcome(self.listing, positions)
 
     @cached_property
     def positions(self) -> Array:
@@ -90,7 +94,8 @@ class Table:
         if self.is_whole:
             return positions
         measures = self.listing.measures(positions)
-        wanted = [np.flatnonzero(np.isin(self.listing.wholes(positions), self._featured))]
+        named = [key for each in self._opening for key in _keys(each.listing, each.positions).tolist()]
+        wanted = [np.flatnonzero(np.isin(_keys(self.listing, positions), named))]
         if "verdict" in measures:
             for verdict, part in _FOR_VERDICTS.items():
                 wanted.append(np.flatnonzero(measures["verdict"] == verdict)[: _rows_in(part)])
@@ -103,6 +108,15 @@ class Table:
         in_turn = np.concatenate(wanted)
         _, firsts = np.unique(in_turn, return_index=True)
         return np.sort(in_turn[np.sort(firsts)[:MOST_ROWS]])
+
+
+def _keys(listing: Listing, positions: Array) -> Array:
+    """A number for each row, by which it is known in any listing of the same findings."""
+    if not isinstance(listing, RuleListing):
+        return listing.wholes(positions)
+    rules = listing.table_rows(positions).astype(np.int64)
+    keys: Array = rules[:, WHOLE] * listing.findings.table.height + rules[:, ANTECEDENT]
+    return keys
 
 
 def _rows_in(part: float) -> int:
