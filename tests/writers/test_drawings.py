@@ -113,7 +113,7 @@ def test_a_common_ring_is_drawn_as_a_ring(show, tmp_path, monkeypatch, by_rdkit)
     outer, inner = distances_from_centre(".bond:has(+ .aromatic)"), distances_from_centre(".aromatic")
     assert outer == pytest.approx([outer.mean()] * 6, abs=3)
     assert inner == pytest.approx([outer.mean() - 4.5] * 6, abs=3)
-    assert {"Cl", "N", "O"} == set(page.locator("#patterns .atom").all_text_contents())
+    assert {"Cl", "N", "O"} <= set(page.locator("#patterns .atom").all_text_contents())
 
 
 def test_bonds_of_unknown_kind_are_not_drawn_as_single(show, tmp_path):

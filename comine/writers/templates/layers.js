@@ -24,7 +24,7 @@ function drawGraph(graph) {
 function drawOnSprings(graph) {
   const pairs = new Set(graph.edges.map(({ source, target }) => String([source, target].sort())));
   if (pairs.size < graph.edges.length || graph.edges.some(({ source, target }) => source === target)) return null;
-  const points = springLayout(graph, SPRING_LENGTH);
+  const points = springLayout(graph, (hops) => hops * SPRING_LENGTH);
   const placed = (box, [x, y]) => ({ ...box, x, y });
   const vertices = graph.vertices.map((label, vertex) => placed(vertexBox(label), points[vertex]));
   const labelled = graph.edges.filter((edge) => edge.label);

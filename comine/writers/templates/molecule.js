@@ -1,16 +1,27 @@
 // A fragment as chemists draw it, on the points of report/molecules.py.
 
 const LINE_GAP = 4.5;
+const STRAIGHT = Math.cos(Math.PI / 18); // a bend of less than 20°
+
+/** The distance across so many bonds of a chain. A chain must bend, since only its corners show its carbon atoms. */
+const alongZigzag = (bonds) => BOND_LENGTH * Math.hypot((bonds * Math.sqrt(3)) / 2, (bonds % 2) / 2);
 
 function drawMolecule(graph) {
-  const points = graph.molecule.points ?? springLayout(graph, BOND_LENGTH);
+  const points = graph.molecule.points ?? springLayout(graph, alongZigzag);
   const sheet = new Sheet("molecule");
   for (const bond of graph.edges) drawBond(sheet, bond, graph, points);
   graph.vertices.forEach((symbol, atom) => {
     const [x, y] = points[atom];
-    if (symbol !== "C") sheet.box(`atom ${symbol}`, { x, y, ...measured(symbol, 2) });
+    if (symbol !== "C" || isStraightAt(atom, graph, points)) sheet.box(`atom ${symbol}`, { x, y, ...measured(symbol, 2) });
   });
   return sheet.finished();
+}
+
+/** Between two bonds in one line there is no corner to show a carbon atom, so it needs its letter. */
+function isStraightAt(atom, graph, points) {
+  const ends = neighboursOf(atom, graph.edges).map((neighbour) => points[neighbour]);
+  if (ends.length !== 2) return false;
+  return distance(...ends) > STRAIGHT * (distance(ends[0], points[atom]) + distance(points[atom], ends[1]));
 }
 
 function drawBond(sheet, bond, graph, points) {

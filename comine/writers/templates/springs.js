@@ -1,15 +1,18 @@
-// A layout that shows rings as rings: stress majorization (Gansner, Koren and North, 2004), a vertex at a time.
+// A layout that shows rings as rings: stress, lowered a pair of vertices at a time (Zheng, Pawar and Goodman, 2018).
 
-const SPRING_ROUNDS = 300;
+const SPRING_ROUNDS = 40;
+const SPRING_TRIES = 6; // a ring can settle twisted, so the best of several is taken
+const LAST_STEP = 0.03;
 
-/** A point for each vertex, with an edge about `length` long. */
-function springLayout(graph, length) {
-  const hops = hopsBetween(graph);
-  const points = startingPoints(hops);
-  for (let round = 0; round < SPRING_ROUNDS; round++) {
-    points.forEach((_, vertex) => (points[vertex] = pulled(vertex, points, hops[vertex])));
-  }
-  return levelled(points).map(([x, y]) => [x * length, y * length]);
+/** A point for each vertex. `apart` gives the distance that suits two vertices with so many edges between them. */
+function springLayout(graph, apart) {
+  const springs = hopsBetween(graph).flatMap((row, one) =>
+    row.slice(0, one).map((hops, other) => ({ one, other, length: apart(hops), weight: hops ** -2 })),
+  );
+  const random = repeatableRandom();
+  const tries = Array.from({ length: SPRING_TRIES }, () => settled(graph.vertices.length, springs, random));
+  const stresses = tries.map((points) => stressOf(points, springs));
+  return levelled(tries[stresses.indexOf(Math.min(...stresses))]);
 }
 
 /** The fewest edges between each two vertices, by Floyd and Warshall's method. */
@@ -25,29 +28,49 @@ function hopsBetween({ vertices, edges }) {
   return hops;
 }
 
-/** By the distances from vertices that lie far apart, with a nudge to part those that this puts in one place. */
-function startingPoints(hops) {
-  const furthest = (scores) => scores.indexOf(Math.max(...scores));
-  const left = hops[furthest(hops[0])];
-  const right = hops[furthest(left)];
-  const side = hops[furthest(left.map((away, vertex) => Math.min(away, right[vertex])))];
-  return side.map((down, vertex) => {
-    const nudge = [Math.cos(2.4 * vertex), Math.sin(2.4 * vertex)];
-    return plus([(left[vertex] - right[vertex]) / 2, down], nudge, 0.1);
-  });
+/** Park and Miller's generator, so that a drawing is the same each time. */
+function repeatableRandom() {
+  const modulus = 2 ** 31 - 1;
+  let state = 1;
+  return () => {
+    state = (state * 48271) % modulus;
+    return state / modulus;
+  };
 }
 
-/** Where the other vertices would have this one be. The nearer ones count for more. */
-function pulled(vertex, points, hops) {
-  let sum = [0, 0];
-  let weights = 0;
-  points.forEach((other, place) => {
-    if (place === vertex) return;
-    const wanted = between(other, points[vertex], hops[place] / (distance(other, points[vertex]) + 1e-9));
-    sum = plus(sum, wanted, hops[place] ** -2);
-    weights += hops[place] ** -2;
-  });
-  return weights ? plus([0, 0], sum, 1 / weights) : points[vertex];
+/** At first each spring moves its two ends all the way. The steps then shrink, soonest for the ends furthest apart. */
+function settled(order, springs, random) {
+  const points = Array.from({ length: order }, () => [random(), random()]);
+  const firstStep = 1 / springs.reduce((least, { weight }) => Math.min(least, weight), 1);
+  for (let round = 0; round <= SPRING_ROUNDS; round++) {
+    const step = firstStep * (LAST_STEP / firstStep) ** (round / SPRING_ROUNDS);
+    shuffle(springs, random);
+    for (const { one, other, length, weight } of springs) {
+      const across = points[other][0] - points[one][0];
+      const down = points[other][1] - points[one][1];
+      const gap = Math.sqrt(across * across + down * down) || 1;
+      const pull = (Math.min(weight * step, 1) * (gap - length)) / (2 * gap);
+      points[one][0] += pull * across;
+      points[one][1] += pull * down;
+      points[other][0] -= pull * across;
+      points[other][1] -= pull * down;
+    }
+  }
+  return points;
+}
+
+function shuffle(list, random) {
+  for (let last = list.length - 1; last > 0; last--) {
+    const place = Math.floor(random() * (last + 1));
+    const chosen = list[place];
+    list[place] = list[last];
+    list[last] = chosen;
+  }
+}
+
+function stressOf(points, springs) {
+  const strain = ({ one, other, length, weight }) => weight * (distance(points[one], points[other]) - length) ** 2;
+  return springs.reduce((sum, spring) => sum + strain(spring), 0);
 }
 
 /** Turned so that the longest axis runs across. */
