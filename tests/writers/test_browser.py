@@ -46,10 +46,10 @@ def sort(page, part, name):
 def verified():
     """A site's own rules, with long labels, every figure, and more than a page of each verdict."""
     here = [
-        [f"diagnosis={item} of long standing, not otherwise specified" for item in row] for row in random_baskets(7)
+        [f"diagnosis={item} of long standing, not otherwise specified" for item in row] for row in random_baskets(6)
     ]
     view, _ = views(
-        here, [row[1:] for row in here], mode="verify", list_size=128, min_support="0.15", min_confidence="0.6"
+        here, [row[1:] for row in here], mode="verify", list_size=512, min_support="0.15", min_confidence="0.6"
     )
     return Result(view.study.options, view.outcome.own)
 
