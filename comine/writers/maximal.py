@@ -1,9 +1,10 @@
-"""The largest maximal patterns of a result, for the report."""
+"""The patterns of a result by their size, and the largest maximal ones, for the report."""
 
 import numpy as np
 
 from comine.base.ragged import Array
 from comine.results.forms.graphs import GraphParts
+from comine.results.listing import PatternListing
 from comine.results.result import Result
 from comine.study.kinds import KINDS
 
@@ -11,10 +12,20 @@ _GRAPHS_SEARCHED = 1500
 _SIGNATURE_BITS = 64
 
 
+def by_size(listing: PatternListing, *, largest_first: bool) -> Array:
+    """Of one size, the commonest come first. Without figures they are mixed, so that the alphabet does not choose."""
+    positions = listing.positions
+    if not listing.measure_names:
+        positions = np.random.default_rng(0).permutation(positions)
+    sizes = listing.sizes()[positions]
+    ordered: Array = positions[np.argsort(-sizes if largest_first else sizes, kind="stable")]
+    return ordered
+
+
 def largest_maximal(result: Result, most: int) -> list[int]:
     """Up to `most` positions of patterns that lie within no other that is reported, the largest first."""
     listing = result.pattern_listing
-    positions = np.argsort(-listing.sizes(), kind="stable")
+    positions = by_size(listing, largest_first=True)
     if result.options.keep != "maximal" and len(positions):
         find_maximal = KINDS[result.findings.kind].maximal.load()
         positions = positions[find_maximal(result, listing.wholes(positions), most)]

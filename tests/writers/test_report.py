@@ -91,6 +91,12 @@ def test_named_rows_that_occur_nowhere_are_shown(tmp_path):
     assert "The named patterns The commonest come first. tea and unicorn It is in 0 records" in text
 
 
+def test_without_figures_the_alphabet_does_not_choose_the_opening():
+    rows = [[f"item{number:02}"] for number in range(40)]
+    shown = rows_under("largest", analyst_result(rows, rows, min_count=2))
+    assert max(row.items for row in shown) > ("item20",)
+
+
 def test_terms_are_explained_and_commands_are_code():
     release = words(comine.mine([["a", "b"]] * 3000, min_support="0.5", min_confidence="0.5", epsilon=1))
     assert ("The smaller ε (epsilon) is" in release, "Floor" in release) == (True, False)

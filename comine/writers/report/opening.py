@@ -10,12 +10,12 @@ from comine.results import ranking
 from comine.results.listing import NO_POSITIONS, VERDICTS, Listing, PatternListing, RuleListing
 from comine.results.result import Result
 from comine.study.kinds import KINDS
-from comine.writers.maximal import largest_maximal
+from comine.writers.maximal import by_size, largest_maximal
 from comine.writers.phrases import from_pooling, shown_figures
 
 _STRONGEST = 8
 _WRITTEN = 4
-_DRAWN = 12
+_WITHOUT_RULES = 12  # patterns are then all that there is to show
 
 
 class Highlight(NamedTuple):
@@ -94,9 +94,12 @@ def _patterns(result: Result) -> Iterator[Highlight]:
     is_drawn = KINDS[result.findings.kind].has_edges
     if not len(listing) or "confidence" in figures:
         return
-    most = _DRAWN if is_drawn else _WRITTEN
+    most = _WRITTEN if len(result.rule_listing) else _WITHOUT_RULES
     if result.options.patterns:
         yield Highlight("named", listing, listing.positions[:most])
+        return
+    if result.options.target and (result.options.min_confidence or result.options.min_lift):
+        yield Highlight("simplest", listing, by_size(listing, largest_first=False)[:most])
         return
     shown = NO_POSITIONS
     if "support" in figures:
