@@ -1,7 +1,6 @@
 """What an operator is told before approving a study, or before writing a standing approval."""
 
 from comine.study.definition import Study
-from comine.study.disclosure import BESIDES
 from comine.study.extras import DISCLOSED, Extra
 from comine.study.modes import MODES, mode_of
 from comine.study.options import Options, StudyMode
@@ -14,9 +13,19 @@ from party.summaries import summary
 
 _EARLIER_SHOWN = 10
 _EVERY_STUDY = [
-    "As in every study, the other site learns when the study reached you, and whether you are busy while it is queued.",
-    "The analyst learns how many other studies are ahead of it at your site.",
+    "As in every study:",
+    "  - The other site and the analyst see your card and protocol version, the study and its state, that it failed "
+    "if it does, your floor, and the schema: the kind of record and the names of the columns in use.",
+    "  - The other site learns when the study reached you, and whether you are busy while it is queued.",
+    "  - The analyst learns how many other studies are ahead of it at your site, whether the other site is out of "
+    "touch, and whether a stored result is damaged or was pruned. They can always see the data set's name "
+    "and pattern limit.",
+    "  - Whoever watches the network sees the addresses, and the sizes and times of the encrypted messages.",
 ]
+_AT_THE_LIMIT = (
+    "If a `discover` stops at the pattern limit, both sites have seen the patterns found until then, and perhaps that "
+    "a very large one, or every small part of it, is common."
+)
 _SUBTRACTION = "the counts of two large groups can be subtracted to show a small one, which your floor does not prevent"
 
 
@@ -49,20 +58,27 @@ def for_standing_approval(
     lines = [f"Over many studies, {_SUBTRACTION}. `studies` lists them all."]
     for mode in modes:
         if MODES[mode].noisy:
-            lines.append(f"In {mode}, everyone learns noisy patterns and counts, within the budget; see `budget`.")
+            lines.append(
+                f"In {mode}, everyone learns patterns and their noisy counts, within the budget; see `budget`. The "
+                "other site sees your own noisy counts and the labels picked by them, and so roughly your size. It "
+                "also sees when your data is loaded, and your timing. The analyst sees each phase, and how many "
+                "candidate patterns have been measured."
+            )
             continue
         with_counts = counts and MODES[mode].for_analyst == "shares"
         example = Options(mode, min_count=1, reveal="counts" if with_counts else "verdicts")
         lines += [f"In {mode}:", *_disclosures(example, floors), *_on_floor(example, floors, peer)]
     lines += [f"With the extra `{extra}`: {DISCLOSED[extra]}" for extra in extras]
-    return lines
+    return lines + _EVERY_STUDY
 
 
 def _disclosures(options: Options, floors: Floors) -> list[str]:
     lines = []
     for role, facts in who_learns(options, floors).items():
-        lines.append(f"{role}:" if role == BESIDES else f"{role} learns:")
+        lines.append(f"{role}:")
         lines += [f"  - {fact}" for fact in facts]
+    if options.mode == "discover":
+        lines.append(_AT_THE_LIMIT)
     return lines
 
 

@@ -7,7 +7,10 @@ from comine.study.schema import Floors
 Learned = dict[str, list[str]]
 
 EACH_SITE = "Each site"
-BESIDES = "Besides"  # no role: its lines name theirs
+ANALYST = "The analyst"
+_BESIDES = "Also in this study"  # no role: its lines name theirs
+
+_TOGETHER = "in the two sites' records together"
 
 
 def promise(options: Options) -> str:
@@ -17,53 +20,74 @@ def promise(options: Options) -> str:
 
 
 def of_mine(options: Options, floors: Floors) -> Learned:
-    return {"Whoever holds these files": ["The patterns and their exact counts. Nothing left this machine."]}
+    holders = ["They can read the patterns and their exact counts. Nothing was sent to another site."]
+    return {"Whoever holds these files": holders}
 
 
 def of_release(options: Options, floors: Floors) -> Learned:
-    everyone = [f"Patterns with noisy counts, differentially private at {promise(options)}."]
-    sites = [
-        "The other site's noisy counts, which are covered by the same promise.",
-        "So roughly the other site's size and totals, and also how long its steps take, which is not covered.",
+    everyone = [
+        "Anyone may see the patterns. Their counts have random noise added, so that they say little about any single "
+        f"record or person. This is differential privacy, at {promise(options)}."
     ]
-    return {"Everyone": everyone, EACH_SITE: sites}
+    sites = [
+        "It sees the other site's noisy counts, and any labels that the other site picked by such counts. The same "
+        "promise covers them.",
+        "It can tell roughly how many records the other site has, and how common each pattern is there.",
+        "It sees when the other site has loaded its data, and how long each step takes there. The promise does not "
+        "cover timing.",
+    ]
+    analyst = [
+        "They see which phase is running, and how many candidate patterns have been measured, which follows from the "
+        "noisy counts. They also see how long it takes, and the kind of any failure."
+    ]
+    return {"Everyone": everyone, EACH_SITE: sites, ANALYST: analyst}
 
 
 def of_verify(options: Options, floors: Floors) -> Learned:
     sites = [
-        f"For each of its own {_found(options)}, whether it holds in the union, fails, or is undecided.",
-        "From an undecided one, that the other site did not list a pattern that it needs, or that a rule has few "
+        f"It learns whether each of its own {_found(options)} holds {_TOGETHER}, fails, or is undecided.",
+        "An undecided one tells it that the other site did not list a pattern that it needs, or that a rule has few "
         "exceptions there.",
-        "How many patterns the two padded lists share, and whether the other site's own did not fit its list.",
+        "It learns how many patterns are on both sites' lists, and whether the other site had more than its list "
+        "could hold.",
         *_of_exact_studies(floors),
     ]
-    analyst = ["Only the study's progress, that it finished or the kind of its failure, and how long it took."]
-    return {EACH_SITE: sites, "The analyst": analyst}
+    analyst = [
+        "They see only the study's progress, whether it finished or what kind of failure stopped it, and how long it "
+        "took."
+    ]
+    return {EACH_SITE: sites, ANALYST: analyst}
 
 
 def of_discover(options: Options, floors: Floors) -> Learned:
     found = _found(options)
-    answer = f"Which {found} hold {'at both sites' if options.holds == 'everywhere' else 'in the union'}."
+    answer = f"which {found} hold {'at both sites' if options.holds == 'everywhere' else _TOGETHER}"
     sites = [
-        answer,
-        "So also, that a pattern which is reported but rare in its own records is common at the other site.",
+        f"It learns {answer}.",
+        "If a reported pattern is rare in its own records, it can tell that the pattern is common at the other site.",
         *_of_exact_studies(floors),
     ]
-    analyst = [answer, "The study's progress, its traffic and the kind of any failure."]
+    analyst = [
+        f"They learn {answer}.",
+        "They see the study's progress, how much data the sites exchanged, and the kind of any failure.",
+    ]
     if options.catalog is None and options.patterns is None:
         sites.append(
-            "Of the labels that reach a site's floor, how many both sites have, and the other's number of them "
-            "rounded up to a power of four."
+            "Counting only labels that reach a site's floor, it learns how many both sites have, and roughly how many "
+            "the other site has (rounded up to a power of four)."
         )
-        analyst.append("From the traffic, both sites' rounded numbers of labels and how many they share.")
+        analyst.append(
+            "From the amount of data exchanged, they can work out each site's rounded number of labels, and how many "
+            "the sites share."
+        )
     if options.reveal == "counts":
         analyst.append(
-            f"The pooled number of records and the pooled counts of those {found}. "
+            f"They get the total number of records, and the counts of those {found}, over both sites. "
             "An analyst who also knows one site's counts can subtract them to get the other's."
         )
-    learned = {EACH_SITE: sites, "The analyst": analyst}
+    learned = {EACH_SITE: sites, ANALYST: analyst}
     if extras := disclosed_by(options):
-        learned[BESIDES] = list(extras.values())
+        learned[_BESIDES] = list(extras.values())
     return learned
 
 
@@ -73,10 +97,15 @@ def _found(options: Options) -> str:
 
 def _of_exact_studies(floors: Floors) -> list[str]:
     lines = [
-        "About how many records the other site has: that can be worked out from the result and from the timing.",
-        "Whether the threshold, and the other site's size, reach the floors.",
-        "By making up its own data, it can test any count at the other site that reaches that site's floor.",
+        "It can work out roughly how many records the other site has, from the result and from the timing.",
+        "It learns whether the threshold, and the other site's number of records, are at least as large as the "
+        "floors. A site's floor is the smallest group that it lets a study count.",
+        "A dishonest site could make up its own data, and so test any count at the other site that reaches that "
+        "site's floor. With altered software it could learn all such counts in one study, unnoticed.",
     ]
     if floors.unit == "person":
-        lines.append("In the same way, how many records the other site's busiest persons have, within a factor of two.")
+        lines.append(
+            "With made-up data it could also learn, within a factor of two, how many records the other site's busiest "
+            "persons have."
+        )
     return lines

@@ -30,7 +30,7 @@ class KindEntry(NamedTuple):
 
 KINDS: dict[Kind, KindEntry] = {
     "itemsets": KindEntry(
-        patterns="itemsets",
+        patterns="combinations of items",
         unit="items",
         has_rules=True,
         has_edges=False,

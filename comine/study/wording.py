@@ -3,26 +3,33 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from comine.study.disclosure import EACH_SITE, Learned
+from comine.study.disclosure import ANALYST, EACH_SITE, Learned
 from comine.study.kinds import KINDS, Kind
 from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.schema import NO_FLOORS, Floors
 
+_LEFT_OUT = {
+    "closed": "leaving out any that is no commoner than a larger one",
+    "maximal": "leaving out any that is part of a larger one",
+}
+
 
 def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone: bool = False) -> str:
     text = _on_frequency(options, kind, _records(options, alone)) + _on_strength(options)
-    if _withholds(options, floors):
-        text += f", withholding what leans on {_small_groups(floors)}"
-        if options.reveal == "counts":
-            text += f", so that a count may {_shortfall(floors)}"
-    return f"{text}?"
+    if not _withholds(options, floors):
+        return f"{text}?"
+    caveat = f"Groups of {_small_groups(floors)} are not counted"
+    if options.reveal == "counts":
+        caveat += f", so a count may {_shortfall(floors)}"
+    return f"{text}? {caveat}."
 
 
 def who_learns(options: Options, floors: Floors, *, alone: bool = False) -> Learned:
     learned = mode_of(options).disclosure(options, floors)
     if alone:
         learned.pop(EACH_SITE, None)
+        learned.pop(ANALYST, None)
     return learned
 
 
@@ -31,18 +38,18 @@ def withheld(options: Options, floors: Floors) -> list[str]:
     if not _withholds(options, floors):
         return []
     lines = [
-        f"A group of {_small_groups(floors)} is not counted. Whatever is found to hold truly does, "
-        "but a pattern that needs such a group to reach the threshold is withheld."
+        f"To protect the people in it, a group of {_small_groups(floors)} is not counted. Whatever is reported to "
+        "hold truly does, but a pattern is withheld if it needs such a group to reach the threshold."
     ]
     if options.min_confidence is not None or options.min_lift:
         lines.append(
-            "A rule is judged as if each site had as many exceptions to it as such a group could hold, "
-            "so strong rules about few records may be withheld."
+            "A site does not tell how many exceptions a rule has if they are that few. The study assumes the worst, "
+            "so strong rules about few records may be missing."
         )
     if options.keep == "closed":
-        lines.append("A pattern is left out as not closed if only such a group tells it from a larger one.")
+        lines.append("A pattern is left out if only such a group makes it commoner than a larger one.")
     if options.keep == "maximal":
-        lines.append("A pattern is maximal among those that are found; a larger one may have been withheld.")
+        lines.append("A pattern may be part of a larger one that was withheld.")
     if options.reveal == "counts":
         lines.append(f"A count may {_shortfall(floors)}, but is never too high. Other figures rest on the counts.")
     if options.reveal == "bands":
@@ -101,11 +108,12 @@ def _patterns(options: Options, kind: Kind) -> str:
     text = entry.patterns
     if options.directed:
         text = f"directed {text}"
-    if options.keep != "all":
-        text = f"{options.keep} {text}"
+    limits = []
     if options.max_size:
-        text += f" of at most {options.max_size} {entry.unit}"
-    return text
+        limits.append(f"with at most {options.max_size} {entry.unit}")
+    if options.keep != "all":
+        limits.append(_LEFT_OUT[options.keep])
+    return f"{text} ({', '.join(limits)})" if limits else text
 
 
 def _small_groups(floors: Floors) -> str:

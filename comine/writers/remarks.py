@@ -22,7 +22,7 @@ def remarks(result: Result) -> list[str]:
     lines += _on_nothing_found(result)
     lines += _on_chance(result)
     if skipped := result.about.get("skipped_records"):
-        lines.append(f"Left out: {counted(skipped, 'bad records')}.")
+        lines.append(f"The study skipped {counted(skipped, 'records')} that could not be read.")
     lines += result.withheld
     if result.findings.verdicts is not None:
         lines += _on_verdicts(result)
@@ -57,7 +57,10 @@ def _on_chance(result: Result) -> list[str]:
         return []
     if not findings.judges_chance_by_site:
         cause = "A release has" if mode_of(result.options).noisy else "A site gave no statistics, so this result has"
-        return [f"{cause} pooled figures only. A lift can be high just because one site has more of both sides."]
+        return [
+            f"{cause} only figures for both sites together. A rule can then look strong just because one site has "
+            "more of both its sides."
+        ]
     if findings.of_one_site:
         return []
     part: Part = "patterns" if findings.is_contrast else "rules"
@@ -73,8 +76,11 @@ def _on_chance(result: Result) -> list[str]:
 
 def _on_release(result: Result, found: str) -> list[str]:
     lines = [
-        f"Found {found} in about {result.records:,} records, privately: {promise(result.options)}.",
-        "Counts are noisy. About 19 in 20 true counts lie within the intervals that are given.",
+        f"Found {found} in about {result.records:,} records.",
+        "Random noise was added to every count, so that the result says little about any single record or person. "
+        "About 19 in 20 true counts lie within the ranges that are given.",
+        f"The strength of that protection (differential privacy) is {promise(result.options)}. "
+        "Smaller values protect more.",
     ]
     if result.findings.cut_short:
         lines.append(
@@ -163,9 +169,9 @@ def _on_verdicts(result: Result) -> list[str]:
 def _on_undecided(result: Result) -> str:
     larger = min(4 * result.options.list_length(result.findings.kind), MAX_LIST_SIZE)
     text = (
-        "An undecided one is too rare at the other site to be on its list, yet near enough to the threshold for "
-        f"its count there to matter. A longer list reaches rarer patterns: try --list-size {larger}."
+        "An undecided one is too rare at the other site to be on the list that it compared, but close enough to the "
+        f"threshold for its count there to matter. A longer list reaches rarer patterns, so try --list-size {larger}."
     )
     if result.findings.floors.withhold:
-        text += " No list settles one that turns on a group below the other site's floor."
+        text += " No list can settle one that depends on a group too small for the other site to count."
     return text

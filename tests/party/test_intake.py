@@ -97,13 +97,18 @@ def test_epsilon_for_a_record_is_not_added_to_epsilon_for_a_person(site):
 def test_the_approval_screen_warns(site):
     add(site, "visits", "--columns=drug")
     plain = screen.for_study(site, *submit(site, "visits", title="Refills"))
-    assert all(words in plain for words in ("Your floor is 10", "About how many records", "Refills"))
+    assert all(words in plain for words in ("Your floor is 10", "roughly how many records", "Refills"))
     assert "subtracted" not in plain
     assert "subtracted" in screen.for_study(site, *submit(site, "visits", reveal="counts"))
 
     with site.database.transaction() as transaction:
         transaction.execute("UPDATE studies SET started = 1")
     assert "subtracted" in screen.for_study(site, *submit(site, "visits"))
+
+    standing = command(site, "allow", "visits", "--peer=south", "--analyst=ana")
+    for words in ("when the study reached you", "ahead of it", "stops at the pattern limit", "altered software"):
+        assert words in plain
+        assert words in standing
 
     add(site, "visits", "--columns=drug", "--floor=1")
     assert "EVERY RECORD" in screen.for_study(site, *submit(site, "visits"))

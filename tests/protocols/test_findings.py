@@ -146,7 +146,7 @@ def test_a_rule_that_pooling_makes_is_marked_and_filtered_out():
 def test_the_statistics_need_both_sites_approval(extras):
     found = analyst_result(NORTH, SOUTH, extras=extras, reveal="counts", **RULES)
     assert (found.findings.sums, found.rules[0].count, found.rules[0].adjusted_lift) == (None, 64, None)
-    assert "pooled figures only" in " ".join(remarks(found))
+    assert "only figures for both sites together" in " ".join(remarks(found))
 
 
 @pytest.mark.parametrize("reveal", ["bands", "counts"])
