@@ -44,7 +44,7 @@ def submit(site, name, **options):
     sites = tuple(Participant(card.fingerprint, name) for card in (site.keyring.card, site.keyring.named("south")))
     question = Options.of_two_sites(**{"min_count": 10} | options)
     study = Study(secrets.token_hex(16), site.keyring.named("ana").fingerprint, sites, question, dataset.schema)
-    studies.insert(site, study, dataset)
+    studies.insert(site, study, studies.new_entry(site, study), approved_by=None)
     entry = studies.find(site, study.id)
     return study, entry, rule_on(site, study, entry)
 
