@@ -20,11 +20,13 @@ _EVERY_STUDY = [
     "  - The analyst learns how many other studies are ahead of it at your site, whether the other site is out of "
     "touch, and whether a stored result is damaged or was pruned. They can always see the data set's name "
     "and pattern limit.",
-    "  - Whoever watches the network sees the addresses, and the sizes and times of the encrypted messages.",
+    "  - Timing is not hidden. It shows roughly how many records you have, and whether you use a cluster.",
+    "  - Whoever watches the network sees the addresses, and the sizes and times of the encrypted messages. Whoever "
+    "connects sees your certificate and your clock.",
 ]
 _AT_THE_LIMIT = (
     "If a `discover` stops at the pattern limit, both sites have seen the patterns found until then, and perhaps that "
-    "a very large one, or every small part of it, is common."
+    "a very large one, or every small part of it, is common. The analyst has seen how many were compared."
 )
 _SUBTRACTION = "the counts of two large groups can be subtracted to show a small one, which your floor does not prevent"
 
