@@ -16,6 +16,7 @@ BENCHMARKS = {
     "secure": ["comparison", "verify", "link"],
     "release": ["accuracy", "releases"],
     "files": ["startup", "growth", "formats", "folders"],
+    "report": ["report"],
     "cluster": ["cluster"],
     "endurance": ["faults", "waiting", "soak"],
 }

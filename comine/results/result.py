@@ -13,8 +13,7 @@ from comine.results import conversions
 from comine.results.filters import Filters, narrowed
 from comine.results.findings import Findings
 from comine.results.listing import Listing, Part, PatternListing, RuleListing
-from comine.results.rows import Itemset, Rule
-from comine.results.rows import Subgraph as Subgraph
+from comine.results.rows import Itemset, Rule, Subgraph
 from comine.study import wording
 from comine.study.kinds import KINDS
 from comine.study.modes import mode_of

@@ -37,9 +37,6 @@ class Itemset(NamedTuple):
     odds_ratio_high: float | None = None
     p_value: float | None = None
 
-    def phrase(self, directed: bool) -> str:
-        return ", ".join(self.items)
-
 
 class Subgraph(NamedTuple):
     vertices: tuple[str, ...]
@@ -66,17 +63,6 @@ class Subgraph(NamedTuple):
     odds_ratio_high: float | None = None
     p_value: float | None = None
 
-    def phrase(self, directed: bool) -> str:
-        names = list(self.vertices)
-        if len(set(names)) < len(names):
-            names = [f"{label}({index})" for index, label in enumerate(names)]
-        tip = "→" if directed else "─"
-        steps = []
-        for source, target, label in self.edges:
-            link = f"─[{label}]{tip}" if label else tip
-            steps.append(f"{names[source]} {link} {names[target]}")
-        return ", ".join(steps)
-
 
 class Rule(NamedTuple):
     antecedent: tuple[str, ...]
@@ -101,9 +87,6 @@ class Rule(NamedTuple):
     odds_ratio_low: float | None = None
     odds_ratio_high: float | None = None
     p_value: float | None = None
-
-    def phrase(self, directed: bool) -> str:
-        return f"{', '.join(self.antecedent)} → {', '.join(self.consequent)}"
 
 
 class Rows(Sequence[Row]):

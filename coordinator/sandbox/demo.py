@@ -8,6 +8,7 @@ from comine import console
 from comine.readers.options import ReadOptions
 from comine.results.result import Result
 from comine.writers.folder import write_folder
+from comine.writers.phrases import phrase
 from coordinator.client import Client
 from coordinator.progress import showing_progress
 from coordinator.sandbox import synthetic
@@ -95,4 +96,4 @@ def perform(client: Client, out: Path, own_results: Callable[[Result], dict[str,
 
 def _a_local_rule(own: Result) -> str:
     rule = next(rule for rule in own.rules if rule.verdict == "fails")
-    return f"{rule.phrase(directed=False)} has confidence {rule.confidence:.0%} here, and fails overall."
+    return f"{phrase(rule, directed=False)} has confidence {rule.confidence:.0%} here, and fails overall."
