@@ -6,7 +6,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -I protos \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	protos/comine/v1/*.proto
 
-.PHONY: setup demo test test-bounds lint protos dist bench
+.PHONY: setup demo test test-slow test-bounds lint protos dist bench
 
 setup: .venv/.ready
 
@@ -19,7 +19,11 @@ demo: setup
 	$(BIN)/comine demo --out out/demo
 
 test: setup
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile -m 'not slow and not containers and not binary'
+
+# These spend much of their time waiting, so they use more processes.
+test-slow: setup
+	$(BIN)/pytest -q -n 3 --dist loadfile -m slow
 
 # Kernels do not check their indices, so their tests also run with the checks compiled in.
 test-bounds: setup

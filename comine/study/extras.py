@@ -28,9 +28,10 @@ DISCLOSED: dict[Extra, str] = {
         "the analyst their labels. With counts, the analyst gets those of every pattern down to the last step."
     ),
     "target": (
-        "Everything is learned about the records of one class, and so are about how many those are, and as far as "
-        "figures are revealed, each pattern's count among the others. The sites also learn which patterns are "
-        "frequent in the class but fail the other thresholds, and the analyst how many, and how they are nested."
+        "Whatever a plain study shows about all the records is shown about one class, including roughly its size. "
+        "As far as figures are revealed, so is each pattern's count among the other records. The sites also learn "
+        "which patterns are frequent in the class but fail the other thresholds. The analyst learns how many those "
+        "are, and how they are nested."
     ),
     "patterns": "The analyst chooses the patterns, which may be rare: only the floor keeps it from asking about a few.",
 }

@@ -102,7 +102,7 @@ def serve(until_eof: bool, home: Path) -> None:
 @home
 @console.json_option
 def health(home: Path, as_json: bool) -> None:
-    """Ask this site's daemon whether it is serving, and try its disk. Exits 4 on a fault."""
+    """Ask this site's daemon whether it is serving, and check its certificate and disk. Exits 4 on a fault."""
     from comine.transport.diagnosis import check_daemon, check_disk
     from party.store.site import Site
 

@@ -21,6 +21,8 @@ from comine.results.result import Result
 from comine.study.options import Options
 from coordinator.sandbox.sites import free_addresses
 
+pytestmark = pytest.mark.slow
+
 random = Random(0)
 BASKETS = [[item for item in "abcdef" if random.random() < 0.6] or ["a"] for _ in range(400)]
 GRAPHS = [

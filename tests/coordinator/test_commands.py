@@ -51,7 +51,7 @@ def test_the_demo(tmp_path):
         (["a b\n"], ["--min-support=5"], "--min-support"),
         (["a b\n"], ["--min-count=1", "--out=a.dat/out"], "cannot write"),
         (["a b\n"], ["--min-count=1", "--min-lift=2"], "--min-confidence"),
-        (["a b\n", "a\n"], ["--top-k=2"], "--top-k has no meaning"),
+        (["a b\n", "a\n"], ["--top-k=2", "--mode=verify"], "--top-k has no meaning"),
         (["a b\n"], ["--min-count=1", "--keep=all", "--keep=closed"], "--keep takes one value, and is given 2 times"),
         (["a b\n", ""], ["--min-count=1"], "b.dat: it is empty"),
         (["a b\n", "c d\n"], ["--min-count=1"], "no label in common"),

@@ -30,6 +30,7 @@ def blocks(name, language):
 
 
 @pytest.mark.parametrize("name", ["tour-tables", "tour-molecules", "tour-events"])
+@pytest.mark.slow
 def test_walk_throughs(tmp_path, name):
     done = subprocess.run(
         ["bash", "-ec", "".join(blocks(name, "sh"))], cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True
@@ -39,6 +40,7 @@ def test_walk_throughs(tmp_path, name):
         assert line in done.stdout
 
 
+@pytest.mark.slow
 def test_two_strangers_reach_a_result(tmp_path):
     script, study_id = "".join(blocks("deploy", "console")), ""
     for site, address in zip(("north", "south"), sandbox.free_addresses(2), strict=True):

@@ -20,9 +20,8 @@ from comine.study.options import Options
 @given(baskets, questions, thresholds | st.fixed_dictionaries({"top_k": st.integers(1, 40)}))
 @settings(max_examples=400)
 def test_mining_equals_brute_force(rows, question, threshold):
-    assert oracles.answer_of(comine.mine(rows, **question, **threshold)) == oracles.answer(
-        rows, **question, **threshold
-    )
+    oracle = oracles.top_answer if "top_k" in threshold else oracles.answer
+    assert oracles.answer_of(comine.mine(rows, **question, **threshold)) == oracle(rows, **question, **threshold)
 
 
 @pytest.mark.parametrize("keep", ["all", "closed", "maximal"])

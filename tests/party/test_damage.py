@@ -134,6 +134,8 @@ def test_prune_deletes_old_results_and_keeps_the_books(live):
 
 BREAK_WORKERS = """
 import os, sys
+
+pytestmark = pytest.mark.slow
 if "--multiprocessing-fork" in sys.orig_argv and os.path.exists({marker!r}):
     sys.modules["comine.protocols.warm_up"] = None
 """

@@ -24,6 +24,8 @@ from comine.v1.peer_pb2_grpc import PeerServiceStub
 from comine.v1.site_pb2_grpc import SiteServiceStub
 from comine.v1.study_pb2 import State
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("victim", "other"), [("north", 1), ("south", 0)])
 def test_a_site_killed_in_a_study(live, victim, other):

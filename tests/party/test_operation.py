@@ -19,6 +19,8 @@ from comine.transport.keyring import Keyring
 from coordinator.client import Client
 from coordinator.sandbox import sites as sandbox
 
+pytestmark = pytest.mark.slow
+
 RUN = ["run", "--site", "north:data", "--site", "south:data", "--min-support", "20%", "--min-confidence", "0.6"]
 
 

@@ -17,6 +17,8 @@ from hypothesis import strategies as st
 from coordinator.remote import RemoteSite
 from party.server.turns import Ticket, take_turns
 
+pytestmark = pytest.mark.slow
+
 
 def details(live, study_id):
     return [row["detail"] for row in live.client.status(study_id)]

@@ -165,4 +165,4 @@ def test_a_damaged_result_is_refused_or_readable(name):
             assert len([*result.patterns, *result.rules]) == len(result.patterns) + len(result.rules)
         except SiteError:
             refused += 1
-    assert refused > 50
+    assert refused > 25  # most of a result with counts is shares, for which any value is valid

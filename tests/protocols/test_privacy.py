@@ -49,6 +49,7 @@ def expected_openings(patterns, rules, aligned):
             ]
         )
     batches.append([each not in patterns for each in frequent if any(set(each) < set(other) for other in frequent)])
+    batches.append([True])  # both sites give the statistics
     return [sorted(batch) for batch in batches if batch]
 
 

@@ -23,28 +23,12 @@ keeps = st.sampled_from(["all", "closed", "maximal"])
 confidences = st.fractions(0, 1, max_denominator=6)
 
 
-def top_answer(rows, k, keep="all", max_size=None, min_confidence=None):
-    """With a confidence, k counts the rules."""
-    if min_confidence is None:
-        return oracles.answer(rows, keep, max_size, top_k=k)
-    rule_counts = sorted(oracles.answer(rows, "all", max_size, min_confidence, min_count=1)[1].values())
-    return oracles.answer(
-        rows, keep, max_size, min_confidence, min_count=rule_counts[-k] if rule_counts[k - 1 :] else 1
-    )
-
-
-@given(baskets, st.integers(1, 40), keeps, confidences)
-def test_at_one_site_k_counts_the_rules(rows, k, keep, confidence):
-    found = comine.mine([*rows, ["a"]], top_k=k, keep=keep, min_confidence=confidence)
-    assert oracles.answer_of(found) == top_answer([*rows, ["a"]], k, keep, None, confidence)
-
-
 @given(baskets, baskets, st.integers(1, 30), keeps, st.none() | confidences, st.none() | st.integers(2, 3))
 @settings(max_examples=25)
 def test_the_top_k_with_counts_is_that_of_the_pooled_records(a, b, k, keep, confidence, size):
     question = {"keep": keep, "min_confidence": confidence, "max_size": size}
     found = analyst_result(a, b, top_k=k, reveal="counts", catalog=CATALOG, **question)
-    assert oracles.answer_of(found) == top_answer(a + b, k, **question)
+    assert oracles.answer_of(found) == oracles.top_answer(a + b, k, **question)
 
 
 @given(collections, collections, st.integers(1, 12), keeps)

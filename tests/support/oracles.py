@@ -75,3 +75,13 @@ def floored_answer(sites, floors, keep="all", max_size=None, min_confidence=None
     }
     candidates = {} if min_confidence is None else rules(counts, 0)
     return kept, {rule: count for rule, count in candidates.items() if confident(rule[0], tuple(sorted(sum(rule, ()))))}
+
+
+def top_answer(baskets, top_k, keep="all", max_size=None, min_confidence=None):
+    """With a confidence, K counts the rules."""
+    if min_confidence is None:
+        return answer(baskets, keep, max_size, top_k=top_k)
+    _, rules = answer(baskets, "all", max_size, min_confidence, min_count=1)
+    counts = sorted(rules.values(), reverse=True)
+    least = counts[top_k - 1] if len(counts) >= top_k else 1
+    return answer(baskets, keep, max_size, min_confidence, min_count=least)
