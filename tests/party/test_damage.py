@@ -14,6 +14,8 @@ from comine.errors import InputError, SiteError, StudyError
 from party.store import ledger
 from party.store.site import Site
 
+pytestmark = pytest.mark.slow
+
 RELEASE = {"min_support": "0.5", "epsilon": "0.25"}
 
 
@@ -134,8 +136,6 @@ def test_prune_deletes_old_results_and_keeps_the_books(live):
 
 BREAK_WORKERS = """
 import os, sys
-
-pytestmark = pytest.mark.slow
 if "--multiprocessing-fork" in sys.orig_argv and os.path.exists({marker!r}):
     sys.modules["comine.protocols.warm_up"] = None
 """
