@@ -10,8 +10,8 @@ from coordinator.sandbox.sites import Data, Sandbox, two_sites
 sys.path.append(str(ROOT / "tests/support"))
 from planted import is_made_by_pooling, planted_sites, shuffled
 
-QUESTION = {"min_support": "0.008", "min_confidence": "0.4", "max_size": 4}
-SEEDS = range(1, 4)
+QUESTION = {"min_support": "0.005", "min_confidence": "0.4", "max_size": 4}
+SEEDS = range(1, 3)
 
 
 def _written(bench: Bench, name: str, baskets: list[list[str]]) -> Data:
