@@ -110,7 +110,8 @@ class Deployment:
         return json.loads(self.command(role, "--json", *arguments, **options).stdout)
 
     def log(self, site):
-        return [json.loads(line) for line in (self.folder / site / sandbox.LOG).read_text().splitlines()]
+        *lines, _still_being_written = (self.folder / site / sandbox.LOG).read_text().split("\n")
+        return [json.loads(line) for line in lines]
 
     def logged(self, site, event, text=""):
         return [line for line in self.log(site) if line["event"] == event and text in json.dumps(line)]
