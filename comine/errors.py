@@ -63,6 +63,13 @@ class ProtocolError(StudyError):
         super().__init__(Failure.FAILURE_PROTOCOL, detail)
 
 
+class CheckError(StudyError):
+    """The peer's messages had the right form, but no site that follows the protocol could have sent them."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Failure.FAILURE_CHECK, detail)
+
+
 _FAILURES = {
     Failure.FAILURE_UNKNOWN_DATASET: (3, "refused: the site offers this analyst no data set of that name"),
     Failure.FAILURE_UNKNOWN_PEER: (3, "refused: the site does not trust the other site or the analyst"),
@@ -111,6 +118,10 @@ _FAILURES = {
     Failure.FAILURE_PEER: (4, "the study ended at the other site"),
     Failure.FAILURE_LINK: (4, "the other site cannot be reached, or the link to it was lost"),
     Failure.FAILURE_PROTOCOL: (4, "the other site sent a message that the protocol does not allow"),
+    Failure.FAILURE_CHECK: (
+        4,
+        "the other site failed a check against cheating, so this site has suspended its standing approvals with it",
+    ),
     Failure.FAILURE_INTERNAL: (4, "the study failed at the site; its operator will find the cause in the log"),
     Failure.FAILURE_STOPPED: (4, "the site was stopped during the study"),
     Failure.FAILURE_CANCELLED: (4, "the study was cancelled"),

@@ -9,7 +9,7 @@ from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.schema import Floors
 from comine.v1.study_pb2 import Failure
-from party.store import datasets, ledger, studies
+from party.store import datasets, ledger, studies, suspensions
 from party.store.config import Budget, Policy, StandingApproval
 from party.store.site import Site
 
@@ -51,7 +51,8 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     permitted = permitted_extras(policy)
     if entry.approval:
         return Ruling(dataset, policy, budget, "the operator", permitted)
-    for standing in policy.allow:
+    in_force = [] if suspensions.failed_study(site, peer_fingerprint) else policy.allow
+    for standing in in_force:
         if _covers(standing, study.options, peer.name, analyst.name):
             return Ruling(dataset, policy, budget, "a standing approval", permitted.intersection(standing.extras))
     return Ruling(dataset, policy, budget, None, frozenset())

@@ -192,6 +192,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_DAMAGED: _Failure.ValueType  # 29
     FAILURE_FROZEN: _Failure.ValueType  # 30
     FAILURE_POLICY_EXTRAS: _Failure.ValueType  # 31
+    FAILURE_CHECK: _Failure.ValueType  # 32
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """All that a site says about a study that did not finish."""
@@ -228,6 +229,7 @@ FAILURE_BUDGET_UNIT: Failure.ValueType  # 28
 FAILURE_DAMAGED: Failure.ValueType  # 29
 FAILURE_FROZEN: Failure.ValueType  # 30
 FAILURE_POLICY_EXTRAS: Failure.ValueType  # 31
+FAILURE_CHECK: Failure.ValueType  # 32
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final

@@ -101,7 +101,7 @@ def allow(
 ) -> None:
     """Approve in advance every study of a data set by one analyst with one peer."""
     from party import approvals, screen
-    from party.store import datasets
+    from party.store import datasets, suspensions
     from party.store.site import Site
 
     site = Site(home)
@@ -125,6 +125,7 @@ def allow(
         approvals.set_standing(site, dataset, rule)
         lines = [f"{studies} run without your approval."]
         lines += screen.for_standing_approval(site, offered, peer, list(modes), counts, covered)
+        lines += suspensions.warnings(site, site.keyring.named(peer, "site").fingerprint)
     console.answer(as_json, {"dataset": dataset, **rule}, lines)
 
 

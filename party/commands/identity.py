@@ -118,7 +118,8 @@ def health(home: Path, as_json: bool) -> None:
 @console.json_option
 def check(home: Path, as_json: bool) -> None:
     """Check the settings, the disk, the certificates, the daemon and the way to each peer. Exits 4 on a fault."""
-    from comine.transport.diagnosis import check_daemon, check_disk, check_expiry, diagnose
+    from comine.transport.diagnosis import Check, check_daemon, check_disk, check_expiry, diagnose
+    from party.store import suspensions
     from party.store.site import Site
 
     site = Site(home)
@@ -127,6 +128,7 @@ def check(home: Path, as_json: bool) -> None:
     for card in keyring.pins():
         if card.role == "site":
             checks.append(diagnose(keyring, card, site.config.proxy))
+            checks += [Check(card.name, "warning", text) for text in suspensions.warnings(site, card.fingerprint)]
         else:
             checks.append(check_expiry(card))
     checks.append(check_disk(home))

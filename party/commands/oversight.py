@@ -40,7 +40,7 @@ def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
     """Read what a study would disclose, and let it run."""
     from party import screen
     from party.policy import rule_on
-    from party.store import studies
+    from party.store import studies, suspensions
     from party.store.site import Site
 
     site = Site(home)
@@ -50,7 +50,8 @@ def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
         raise ended
     study = studies.body(site, entry.key)
     ruling = rule_on(site, study, entry)
-    console.confirm(screen.for_study(site, study, entry, ruling), "Approve this study?", yes)
+    paragraphs = [screen.for_study(site, study, entry, ruling), *suspensions.warnings(site, entry.peer)]
+    console.confirm("\n\n".join(paragraphs), "Approve this study?", yes)
     if not studies.approve(site, entry.key, studies.approval_of(study.digest(), ruling.dataset)):
         raise ended
     console.answer(as_json, {"id": entry.id, "state": "accepted"}, f"Approved {entry.id}.")
@@ -70,6 +71,25 @@ def reject(study_id: str, home: Path, as_json: bool) -> None:
     if not studies.cancel(site, entry.key, Failure.FAILURE_REJECTED, by=audit.operator()):
         raise InputError("it is too late: the study has already ended, or has stored its result")
     console.answer(as_json, {"id": entry.id, "state": "failed"}, f"Rejected {entry.id}.")
+
+
+@click.command()
+@click.argument("peer")
+@console.yes_option
+@home
+@console.json_option
+def reinstate(peer: str, yes: bool, home: Path, as_json: bool) -> None:
+    """Restore the standing approvals with a peer that failed a check against cheating."""
+    from party.store import suspensions
+    from party.store.site import Site
+
+    site = Site(home)
+    fingerprint = site.keyring.named(peer, "site").fingerprint
+    for warning in suspensions.warnings(site, fingerprint):
+        console.confirm(warning, "Let its studies run without your approval again?", yes)
+    if not suspensions.reinstate(site, fingerprint):
+        raise InputError(f"{peer} is not suspended")
+    console.answer(as_json, {"peer": peer}, f"The standing approvals with {peer} are in force again.")
 
 
 @click.command("results")
@@ -148,4 +168,4 @@ def show_audit(expect: str | None, home: Path, as_json: bool) -> None:
     console.answer(as_json, entries, [*lines, f"The chain is intact. Its last hash is {entries[-1]['hash']}."])
 
 
-COMMANDS = [list_studies, approve, reject, export_result, prune, show_audit]
+COMMANDS = [list_studies, approve, reject, reinstate, export_result, prune, show_audit]

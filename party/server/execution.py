@@ -80,7 +80,8 @@ class Execution:
                 return message
             if isinstance(message, Failed):
                 self._outward.join(_FLUSH_SECONDS)  # the peer may need those frames to find the same fault
-                self._check_wanted()
+                if message.failure != Failure.FAILURE_CHECK:  # which no cancellation may hide
+                    self._check_wanted()
                 raise StudyError(message.failure, message.detail)
             if isinstance(message, Progress):
                 self._progress = message

@@ -27,7 +27,7 @@ from party.server.logs import log
 from party.server.news import News
 from party.server.supervisor import Worker
 from party.server.worker import Begin, Job
-from party.store import ledger, results, studies
+from party.store import ledger, results, studies, suspensions
 from party.store.site import Site
 
 
@@ -129,6 +129,8 @@ class Run:
             self.finish()
         except Exception as error:
             execution.abandon()
+            if classify(error).failure == Failure.FAILURE_CHECK:
+                suspensions.suspend(self._site, self.peer, self.key.id)
             if self.entry.stored:
                 log_failure("study in doubt", self.key, classify(error))
             else:

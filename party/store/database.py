@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from comine.errors import InputError
-from party.store.migrations import MIGRATIONS, RESULTS_TABLE
+from party.store.migrations import MIGRATIONS, RESULTS_TABLE, SUSPENSIONS_TABLE
 
 SCHEMA_VERSION = 2
 REMEDY = "restore it from a backup, since it holds the ledger and the audit log"
@@ -31,6 +31,7 @@ CREATE TABLE studies (
 CREATE INDEX studies_by_time ON studies (analyst, submitted);
 CREATE INDEX studies_by_state ON studies (state);
 {RESULTS_TABLE};
+{SUSPENSIONS_TABLE};
 CREATE TABLE ledger (
     analyst TEXT NOT NULL, id TEXT NOT NULL, population TEXT NOT NULL, dataset TEXT NOT NULL, epsilon TEXT NOT NULL,
     delta TEXT NOT NULL, unit TEXT NOT NULL DEFAULT 'record', PRIMARY KEY (analyst, id)

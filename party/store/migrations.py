@@ -13,6 +13,7 @@ RESULTS_TABLE = """
 CREATE TABLE results (
     analyst TEXT NOT NULL, id TEXT NOT NULL, part TEXT NOT NULL, digest TEXT, PRIMARY KEY (analyst, id, part)
 )"""
+SUSPENSIONS_TABLE = "CREATE TABLE suspensions (peer TEXT PRIMARY KEY, study TEXT NOT NULL)"
 
 
 def _to_format_2(transaction: sqlite3.Connection, home: Path) -> None:
@@ -30,6 +31,7 @@ def _to_format_2(transaction: sqlite3.Connection, home: Path) -> None:
 
     transaction.execute(RESULTS_TABLE)
     _list_results(transaction)
+    transaction.execute(SUSPENSIONS_TABLE)
 
     # The screen on which a study was approved did not list all that it can disclose now.
     transaction.execute(
