@@ -10,7 +10,7 @@ import numpy as np
 
 from comine.base.progress import Progress
 from comine.base.ragged import Array, Ragged, ranges
-from comine.errors import ProtocolError
+from comine.errors import CheckError
 from comine.mining import ladder
 from comine.mining.interfaces import Frequent
 from comine.mining.levels import climb
@@ -91,7 +91,7 @@ class Descent:
         if len(new):
             keys = self._vocabulary.keys_at(new)
             if not set(keys).isdisjoint(self._space.keys):
-                raise ProtocolError("a name for two places")
+                raise CheckError("a name for two places")
             order = np.argsort(np.array(keys, object))  # the order of the places is no part of the result
             self._places = np.append(self._places, new[order])
             self._space = self._records.space([*self._space.keys, *sorted(keys)])

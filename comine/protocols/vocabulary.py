@@ -3,7 +3,7 @@
 import numpy as np
 
 from comine.base.ragged import Array
-from comine.errors import ProtocolError, StudyError
+from comine.errors import CheckError, ProtocolError, StudyError
 from comine.limits import MAX_KEY_BYTES, MAX_KEYS
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Session
@@ -56,7 +56,7 @@ def _named(session: Session, held: list[str]) -> list[str]:
         keys += name(session, held[start : start + _KEYS_AT_ONCE])
     as_held = all(mine in ("", key) for key, mine in zip(keys, held, strict=True))
     if not as_held or not all(keys) or len(set(keys)) < len(keys):
-        raise ProtocolError("names that do not match the aligned keys")
+        raise CheckError("names that do not match the aligned keys")
     return keys
 
 
@@ -106,4 +106,4 @@ def _decoded(key: bytes) -> str:
     try:
         return key.decode()
     except UnicodeDecodeError as error:
-        raise ProtocolError("a name that is not text") from error
+        raise CheckError("a name that is not text") from error

@@ -20,7 +20,7 @@ import numpy as np
 
 from comine.base.progress import Progress, Report, silent
 from comine.base.ragged import Array
-from comine.errors import ProtocolError
+from comine.errors import CheckError, ProtocolError
 from comine.limits import MAX_KEYS
 from comine.secure.channel import Channel
 from comine.secure.cipher import CommutativeKey, to_points
@@ -112,7 +112,7 @@ def align(channel: Channel, keys: Sequence[bytes], size: int, peer_size: int, re
     union = sorted(mine + passes.apply(second.encrypt, missing, peer_size))
     place_of = {pseudonym: place for place, pseudonym in enumerate(union)}
     if len(place_of) != len(union):
-        raise ProtocolError("a repeated pseudonym")
+        raise CheckError("a repeated pseudonym")
     places = np.empty(size, np.int64)
     places[order] = [place_of[pseudonym] for pseudonym in mine]
     return Alignment(places[: len(keys)], size=len(union), overlap=peer_size - len(missing))

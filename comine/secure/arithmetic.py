@@ -11,17 +11,17 @@ import numpy as np
 
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array
-from comine.errors import ProtocolError
+from comine.errors import CheckError, ProtocolError
 from comine.limits import COUNT_WIDTH
 from comine.secure import additive
+from comine.secure.coins import toss
 from comine.secure.comparison import Comparator
 from comine.secure.gather import gather
 from comine.secure.ot.transfers import Transfers
 from comine.secure.shares import SharedBits, SharedNumbers
-from comine.secure.symmetric import Keystream, random_array
+from comine.secure.symmetric import Keystream
 from comine.v1.peer_pb2 import Step
 
-_SEED_BYTES = 16
 _TERM_BOUND = 2**60  # so that a sum over the sites cannot overflow
 
 
@@ -109,7 +109,7 @@ class Arithmetic:
         """Show only where the sum of the scores is greatest; the last place if several. Sums fit `width` bits."""
         place = additive.argmax(self._comparator, scores, width)
         if place >= len(scores):
-            raise ProtocolError("a winner out of range")
+            raise CheckError("a winner out of range")
         return place
 
     def open_terms(self, terms: Array) -> Array:
@@ -140,6 +140,4 @@ class Arithmetic:
 
     def _pads(self) -> Keystream:
         """Fresh random values that both sites know, and the analyst does not."""
-        contribution = random_array(_SEED_BYTES, np.uint8)
-        seed = contribution ^ self._channel.exchange(Step.STEP_PAD_SEED, contribution)
-        return Keystream(seed.tobytes())
+        return Keystream(toss(self._channel, b"pads for the analyst"))

@@ -77,6 +77,9 @@ class Channel:
         self.send(step, message)
         return self.receive(step, message.shape, message.dtype)
 
+    def exchange_bytes(self, step: Step.ValueType, message: bytes) -> bytes:
+        return self.exchange(step, np.frombuffer(message, np.uint8)).tobytes()
+
     def finish(self) -> None:
         """Return once both sites have finished."""
         self.carrier.put(Frame(end=End()))

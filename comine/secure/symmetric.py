@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -10,16 +11,30 @@ from numpy.typing import DTypeLike
 from comine.base.ragged import Array
 
 KEY_BYTES = 16
+DIGEST_BYTES = 32
 
 _BLOCK_BYTES = 16
 _ZEROS = bytes(2**20)  # a keystream is their encryption
 
 
-def derive(purpose: str, *parts: bytes) -> bytes:
-    """A 128-bit key for one purpose. Each part is prefixed with its length, so no two inputs collide."""
+def digest(purpose: str, *parts: bytes) -> bytes:
+    """A 256-bit hash for one purpose. Each part is prefixed with its length, so no two inputs collide."""
     inputs = (b"comine v1", purpose.encode(), *parts)
     framed = b"".join(len(part).to_bytes(8, "big") + part for part in inputs)
-    return hashlib.sha256(framed).digest()[:KEY_BYTES]
+    return hashlib.sha256(framed).digest()
+
+
+def derive(purpose: str, *parts: bytes) -> bytes:
+    """A 128-bit key for one purpose."""
+    return digest(purpose, *parts)[:KEY_BYTES]
+
+
+def fresh_seed() -> bytes:
+    return secrets.token_bytes(KEY_BYTES)
+
+
+def as_blocks(keys: Iterable[bytes]) -> Array:
+    return np.frombuffer(b"".join(keys), np.uint64).reshape(-1, 2)
 
 
 class Keystream:
@@ -40,7 +55,7 @@ class Keystream:
 
 
 def random_array(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
-    return Keystream(secrets.token_bytes(KEY_BYTES)).array(shape, dtype)
+    return Keystream(fresh_seed()).array(shape, dtype)
 
 
 def random_bits(count: int) -> Array:

@@ -42,11 +42,13 @@ class _StepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Step.ValueType],
     STEP_MISSING: _Step.ValueType  # 13
     STEP_SEALED: _Step.ValueType  # 14
     STEP_NAMES: _Step.ValueType  # 15
-    STEP_PAD_SEED: _Step.ValueType  # 16
+    STEP_COMMITMENT: _Step.ValueType  # 16
     STEP_MASKED: _Step.ValueType  # 17
     STEP_NOISE_TREES: _Step.ValueType  # 18
     STEP_NOISY: _Step.ValueType  # 19
-    STEP_NONCE: _Step.ValueType  # 20
+    STEP_COINS: _Step.ValueType  # 20
+    STEP_CHALLENGE: _Step.ValueType  # 21
+    STEP_ANSWER: _Step.ValueType  # 22
 
 class Step(_Step, metaclass=_StepEnumTypeWrapper):
     """The type of a protocol message. The receiver always knows which comes next, and its length or a bound on it."""
@@ -67,11 +69,13 @@ STEP_SHUFFLED: Step.ValueType  # 12
 STEP_MISSING: Step.ValueType  # 13
 STEP_SEALED: Step.ValueType  # 14
 STEP_NAMES: Step.ValueType  # 15
-STEP_PAD_SEED: Step.ValueType  # 16
+STEP_COMMITMENT: Step.ValueType  # 16
 STEP_MASKED: Step.ValueType  # 17
 STEP_NOISE_TREES: Step.ValueType  # 18
 STEP_NOISY: Step.ValueType  # 19
-STEP_NONCE: Step.ValueType  # 20
+STEP_COINS: Step.ValueType  # 20
+STEP_CHALLENGE: Step.ValueType  # 21
+STEP_ANSWER: Step.ValueType  # 22
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
 @_typing.final

@@ -1,14 +1,13 @@
 import math
-import threading
 from collections import Counter
 
 import numpy as np
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from harness import View
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from leaks import is_balanced
+from wire import fix_randomness
 
 from comine.errors import ProtocolError
 from comine.secure.alignment import align, align_on_ladder
@@ -112,11 +111,11 @@ def test_a_gather_reports_its_layers(monkeypatch):
 
 
 def test_base_transfers_give_the_chosen_key_only():
-    choices = {True: [0, 1, 1, 0], False: [1, 1, 0, 0]}
-    a, b = run_both(lambda channel: base_transfers(channel, b"test", choices[channel.is_a]))
-    for sender, chooser, bits in ((a, b, choices[False]), (b, a, choices[True])):
-        assert chooser.chosen == [pair[bit] for pair, bit in zip(sender.offered, bits, strict=True)]
-        assert len({key for pair in sender.offered for key in pair}) == 8
+    choices = np.random.default_rng(0).integers(2, size=(2, 128), dtype=np.uint8)
+    a, b = run_both(lambda channel: base_transfers(channel, b"test", choices[int(channel.is_a)]))
+    for sender, chooser, bits in ((a, b, choices[0]), (b, a, choices[1])):
+        assert np.array_equal(chooser.chosen, np.where(bits[:, None], sender.one, sender.zero))
+    assert len(np.unique([a.zero, a.one, b.zero, b.one])) == 4 * 128 * 2
 
 
 @pytest.mark.parametrize("count", [1, 70_000, 2_600_000], ids=["one", "softspoken", "two rounds of ferret"])
@@ -163,10 +162,10 @@ def test_a_round_of_ferret_has_one_noisy_leaf_in_each_of_2340_trees():
     assert by_tree.ravel().tolist() == [1] * 2340
 
 
-def test_no_public_key_is_used_again_while_either_sites_nonce_is_fresh(monkeypatch):
-    """The same study runs again and again. One site, and then both, repeat their nonces."""
+def test_no_public_key_is_used_again_while_either_sites_coins_are_fresh(monkeypatch):
+    """The same study runs again and again. One site, and then both, repeat their randomness."""
     derived = set()
-    own = threading.local()
+    seed_with = fix_randomness(monkeypatch)
 
     def recording(purpose, *parts):
         derived.add((purpose, derive(purpose, *parts)))
@@ -176,31 +175,20 @@ def test_no_public_key_is_used_again_while_either_sites_nonce_is_fresh(monkeypat
         monkeypatch.setattr(module, "derive", recording)
     monkeypatch.setattr(transfers, "_SILENT_FROM", 0)
 
-    def keys_under(nonces):
+    def keys_under(seeds):
         def site(channel):
-            own.nonce = nonces[channel.is_a]
+            seed_with(seeds[channel.is_a])
             Transfers(channel, b"test").draw(softspoken.TILE, softspoken.TILE, np.uint8)
 
         derived.clear()
         run_both(site)
         return set(derived)
 
-    monkeypatch.setattr(transfers, "random_array", lambda size, dtype: np.full(size, own.nonce, dtype))
     first = keys_under([1, 2])
-    assert {purpose for purpose, _ in first} >= {"transfer hash", "half-tree", "parity matrix"}
+    assert Counter(purpose for purpose, _ in first) == {"transfer hash": 4, "half-tree": 2, "parity matrix": 1}
     assert keys_under([1, 2]) == first
     assert keys_under([1, 3]).isdisjoint(first)
     assert keys_under([3, 2]).isdisjoint(first)
-
-
-def test_each_site_opens_with_a_fresh_nonce():
-    def first_message(channel):
-        view = channel.carrier = View(channel.carrier, study=None)
-        Transfers(channel, b"test")
-        return view.frames[0]
-
-    messages = {*run_both(first_message), *run_both(first_message)}
-    assert [(step, len(data)) for step, data in messages] == [("STEP_NONCE", 16)] * 4
 
 
 def test_each_batch_of_each_direction_is_hashed_under_a_key_of_its_own(monkeypatch):

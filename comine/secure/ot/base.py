@@ -1,22 +1,29 @@
-"""Random base transfers in both directions at once (Chou and Orlandi, 2015), on ed25519.
+"""Random base transfers in both directions at once (Canetti, Sarkar and Wang, 2020), on ed25519.
 
 In: each site's choice bits. Out: two keys for each of the peer's bits, and the chosen key for each of its own.
-The sender learns nothing, and the chooser nothing about the other key.
+The chooser learns nothing about the other key. A cheating sender can guess choice bits, and is caught if it is wrong.
 
-The sender offers S = y·G. For bit c the chooser answers R = c·S + x·G and keeps x·S.
-The sender's keys are y·R and y·R − y·S. Each key is hashed with the study, the sender's role, its index, S and R.
+T is a hash of the context, so nobody knows its logarithm. For bit c the chooser sends B = x·G + c·T. The sender
+answers Z = y·G. Its keys are hashes of y·B and y·(B − T), and the chooser's is the hash of x·Z.
+
+The check makes the chooser work out its keys now. For each transfer the sender shows the XOR of the tags of both keys.
+Either key then gives the tag of key 0, and the answer is a hash of all those tags. The sender also shows a hash of the
+answer, so the chooser never sends one that depends on its bits. This needs at least 80 transfers at a time.
 """
 
 import secrets
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from nacl import bindings as sodium
 from nacl.exceptions import CryptoError
 
+from comine.base.ragged import Array
 from comine.errors import ProtocolError
 from comine.secure.channel import Channel
-from comine.secure.symmetric import derive
+from comine.secure.checks import require_equal
+from comine.secure.symmetric import as_blocks, derive, digest
 from comine.v1.peer_pb2 import Step
 
 # Twice the length of the group's order, so that the remainder is as good as uniform.
@@ -24,64 +31,83 @@ _SCALAR_SEED_BYTES = 64
 
 
 class BaseKeys(NamedTuple):
-    offered: list[tuple[bytes, bytes]]
-    chosen: list[bytes]
+    """Each key is a block."""
+
+    zero: Array
+    one: Array
+    chosen: Array
 
 
-def base_transfers(channel: Channel, context: bytes, choices: list[int]) -> BaseKeys:
-    secret = _random_scalar()
-    offer = sodium.crypto_scalarmult_ed25519_base_noclamp(secret)
-    (peer_offer,) = _exchange(channel, Step.STEP_BASE_OFFER, [offer])
-    try:
-        answers, chosen = _choose(_Sender(context, not channel.is_a, peer_offer), choices)
-        peer_answers = _exchange(channel, Step.STEP_BASE_CHOICES, answers)
-        offered = _both_keys(_Sender(context, channel.is_a, offer), secret, peer_answers)
-    except CryptoError as error:  # libsodium multiplies only points of the subgroup of prime order
-        raise ProtocolError("an invalid point in a base transfer") from error
-    return BaseKeys(offered, chosen)
-
-
-class _Sender(NamedTuple):
+class _Direction:
     """What is public about the transfers of one direction."""
 
-    context: bytes
-    is_a: bool
-    offer: bytes  # S
+    def __init__(self, context: bytes, *, sender_is_a: bool) -> None:
+        self._name = derive("base transfers", context, bytes([sender_is_a]))
+        hashes = (digest("base point", self._name, attempt.to_bytes(8)) for attempt in count())
+        self.point = next(filter(sodium.crypto_core_ed25519_is_valid_point, hashes))  # T
 
-    def key(self, index: int, answer: bytes, shared: bytes) -> bytes:
-        return derive("base transfer", self.context, bytes([self.is_a]), index.to_bytes(4), self.offer, answer, shared)
+    def keys(self, shared_points: list[bytes]) -> Array:
+        places = enumerate(shared_points)
+        return as_blocks(derive("base key", self._name, place.to_bytes(4), point) for place, point in places)
 
+    def tags(self, keys: Array) -> Array:
+        return as_blocks(derive("base tag", self._name, key.tobytes()) for key in keys)
 
-def _choose(sender: _Sender, choices: list[int]) -> tuple[list[bytes], list[bytes]]:
-    """The answer R and the key for each choice."""
-    answers = []
-    keys = []
-    for index, choice in enumerate(choices):
-        scalar = _random_scalar()
-        for_zero = sodium.crypto_scalarmult_ed25519_base_noclamp(scalar)
-        for_one = sodium.crypto_core_ed25519_add(for_zero, sender.offer)  # always, so that time shows no choice
-        answer = (for_zero, for_one)[choice]
-        shared = sodium.crypto_scalarmult_ed25519_noclamp(scalar, sender.offer)
-        answers.append(answer)
-        keys.append(sender.key(index, answer, shared))
-    return answers, keys
+    def answer(self, tags_of_zero: Array) -> bytes:
+        return digest("base answer", self._name, tags_of_zero.tobytes())
+
+    def proof(self, answer: bytes) -> bytes:
+        return digest("base proof", self._name, answer)
 
 
-def _both_keys(sender: _Sender, secret: bytes, answers: list[bytes]) -> list[tuple[bytes, bytes]]:
-    """For each answer, the key that the chooser has if its bit is 0, and if it is 1."""
-    shift = sodium.crypto_scalarmult_ed25519_noclamp(secret, sender.offer)
-    keys = []
-    for index, answer in enumerate(answers):
-        zero = sodium.crypto_scalarmult_ed25519_noclamp(secret, answer)
-        one = sodium.crypto_core_ed25519_sub(zero, shift)
-        keys.append((sender.key(index, answer, zero), sender.key(index, answer, one)))
+def base_transfers(channel: Channel, context: bytes, choices: Array) -> BaseKeys:
+    offering = _Direction(context, sender_is_a=channel.is_a)
+    choosing = _Direction(context, sender_is_a=not channel.is_a)
+    try:
+        keys = _agree(channel, offering, choosing, choices)
+    except CryptoError as error:  # libsodium multiplies only points of the subgroup of prime order
+        raise ProtocolError("an invalid point in a base transfer") from error
+    _check(channel, offering, choosing, choices, keys)
     return keys
+
+
+def _agree(channel: Channel, offering: _Direction, choosing: _Direction, choices: Array) -> BaseKeys:
+    scalars = [_random_scalar() for _ in choices]
+    blinded = [_blinded(scalar, choice, choosing.point) for scalar, choice in zip(scalars, choices, strict=True)]
+    peer_blinded = channel.exchange(Step.STEP_BASE_CHOICES, np.array([list(point) for point in blinded], np.uint8))
+
+    secret = _random_scalar()
+    peer_offer = channel.exchange_bytes(Step.STEP_BASE_OFFER, sodium.crypto_scalarmult_ed25519_base_noclamp(secret))
+
+    shift = sodium.crypto_scalarmult_ed25519_noclamp(secret, offering.point)
+    zero = [sodium.crypto_scalarmult_ed25519_noclamp(secret, point.tobytes()) for point in peer_blinded]
+    one = [sodium.crypto_core_ed25519_sub(point, shift) for point in zero]
+    chosen = [sodium.crypto_scalarmult_ed25519_noclamp(scalar, peer_offer) for scalar in scalars]
+    return BaseKeys(offering.keys(zero), offering.keys(one), choosing.keys(chosen))
+
+
+def _blinded(scalar: bytes, choice: int, point: bytes) -> bytes:
+    for_zero = sodium.crypto_scalarmult_ed25519_base_noclamp(scalar)
+    for_one = sodium.crypto_core_ed25519_add(for_zero, point)  # always, so that time shows no choice
+    return (for_zero, for_one)[choice]
+
+
+def _check(channel: Channel, offering: _Direction, choosing: _Direction, choices: Array, keys: BaseKeys) -> None:
+    tags_of_zero = offering.tags(keys.zero)
+    expected = offering.answer(tags_of_zero)
+    proof = offering.proof(expected)
+    challenges = tags_of_zero ^ offering.tags(keys.one)
+    channel.send(Step.STEP_CHALLENGE, challenges)
+    channel.send(Step.STEP_CHALLENGE, proof)
+
+    peer_challenges = channel.receive(Step.STEP_CHALLENGE, challenges.shape, np.uint64)
+    peer_proof = channel.receive(Step.STEP_CHALLENGE, len(proof)).tobytes()
+    answer = choosing.answer(choosing.tags(keys.chosen) ^ peer_challenges * choices[:, None])
+    require_equal(peer_proof, choosing.proof(answer), "the base transfers' sender")
+
+    peer_answer = channel.exchange_bytes(Step.STEP_ANSWER, answer)
+    require_equal(peer_answer, expected, "the base transfers' chooser")
 
 
 def _random_scalar() -> bytes:
     return sodium.crypto_core_ed25519_scalar_reduce(secrets.token_bytes(_SCALAR_SEED_BYTES))
-
-
-def _exchange(channel: Channel, step: Step.ValueType, points: list[bytes]) -> list[bytes]:
-    message = np.frombuffer(b"".join(points), np.uint8).reshape(len(points), -1)
-    return [point.tobytes() for point in channel.exchange(step, message)]

@@ -6,6 +6,7 @@ at 0.17 bytes each. The receiver's bits are pseudorandom under learning parity w
 A round spends a few of its seed transfers on trees. The two sites' leaves agree, but for one secret leaf in each tree
 that differs by Δ: the noise. The other seed transfers are the secret. Adding ten public random picks of the secret to
 every leaf hides where the noise lies. The first outputs of a round seed the next, and are used for nothing else.
+No output is made until all the trees of its round have passed the check of noise_check.py.
 
 The picks are sparse, which helps an attacker. Enough leaves have all their picks within some 72.5% of the secret to
 solve for that part, if none of those leaves is noise. `TREES` makes the chance of that less than 2^-128.
@@ -19,7 +20,7 @@ import numpy as np
 from comine.base.kernel import kernel
 from comine.base.ragged import Array
 from comine.secure.channel import Channel
-from comine.secure.ot import half_trees
+from comine.secure.ot import half_trees, noise_check
 from comine.secure.ot.half_trees import DEPTH, GROVE, GROVE_LEAVES
 from comine.secure.ot.softspoken import Tile
 from comine.secure.symmetric import KEY_BYTES, Keystream, Permutation, derive
@@ -28,7 +29,8 @@ from comine.v1.peer_pb2 import Step
 TREES = 2340  # the weight of the noise
 DIMENSION = 2**17  # the length of the secret
 PICKS = 10  # the weight of a row of the public matrix
-SEED_TRANSFERS = DIMENSION + TREES * DEPTH
+_TREE_TRANSFERS = TREES * DEPTH
+SEED_TRANSFERS = DIMENSION + _TREE_TRANSFERS + noise_check.TRANSFERS
 
 _GROVES = TREES // GROVE
 _SEED_TILES = -(-SEED_TRANSFERS // GROVE_LEAVES)
@@ -44,23 +46,23 @@ _HUGE_PAGE = 2**21
 
 
 def silent_tiles(channel: Channel, context: bytes, delta: Array, seed_tiles: list[Tile]) -> Iterator[Tile]:
-    """An endless supply. The sites exchange one message for each round, so they must take tiles in step."""
+    """An endless supply. The sites exchange messages for each round, so they must take tiles in step."""
     rounds = _Rounds(channel, context, delta)
     for number in count():
-        seeds, spare = _split_seeds(seed_tiles)
+        seeds, spare = _split(_joined(seed_tiles), SEED_TRANSFERS)
         yield spare
         tiles = rounds.run(number, seeds)
         seed_tiles = [next(tiles) for _ in range(_SEED_TILES)]
         yield from tiles
 
 
-def _split_seeds(tiles: list[Tile]) -> tuple[Tile, Tile]:
-    """The transfers that seed a round, and those that are left over."""
-    sent = np.concatenate([tile.sent for tile in tiles])
-    received = np.concatenate([tile.received for tile in tiles])
-    seeds = Tile(sent[:SEED_TRANSFERS], received[:SEED_TRANSFERS])
-    spare = Tile(sent[SEED_TRANSFERS:], received[SEED_TRANSFERS:])
-    return seeds, spare
+def _joined(tiles: list[Tile]) -> Tile:
+    return Tile(np.concatenate([tile.sent for tile in tiles]), np.concatenate([tile.received for tile in tiles]))
+
+
+def _split(tile: Tile, count: int) -> tuple[Tile, Tile]:
+    """The first `count` transfers, and the rest."""
+    return Tile(tile.sent[:count], tile.received[:count]), Tile(tile.sent[count:], tile.received[count:])
 
 
 class _Rounds:
@@ -72,28 +74,36 @@ class _Rounds:
         self._delta = delta
         self._matrix = Keystream(derive("parity matrix", context))
         self._own_leaves = np.empty((_GROVES, GROVE_LEAVES, 2), np.uint64)
-        self._peer_leaves = np.empty((GROVE_LEAVES, 2), np.uint64)
+        self._peer_leaves = np.empty_like(self._own_leaves)
         self._secret = _page_aligned(DIMENSION * _SECRET_WORDS).reshape(DIMENSION, _SECRET_WORDS)
 
     def run(self, number: int, seeds: Tile) -> Iterator[Tile]:
         """A tile for each grove."""
-        self._secret[:, :2] = seeds.sent[:DIMENSION]
-        self._secret[:, 2:] = seeds.received[:DIMENSION]
-        masks = seeds.sent[DIMENSION:].reshape(_GROVES, DEPTH, GROVE, 2)
-        keys = seeds.received[DIMENSION:].reshape(_GROVES, DEPTH, GROVE, 2)
+        secret, rest = _split(seeds, DIMENSION)
+        for_trees, for_check = _split(rest, _TREE_TRANSFERS)
+        noise = self._share_trees(number, for_trees)
+        noise_check.check(self._channel, self._delta, self._own_leaves, self._peer_leaves, noise, for_check)
+
+        self._secret[:, :2] = secret.sent
+        self._secret[:, 2:] = secret.received
+        for grove in range(_GROVES):
+            picks = self._matrix.array((GROVE_LEAVES, _PICK_WORDS), np.int64)
+            sent, received = _encode(self._own_leaves[grove], self._peer_leaves[grove], self._secret, picks)
+            received[noise[grove], 0] ^= _CHOICE_BIT
+            yield Tile(sent, received)
+
+    def _share_trees(self, number: int, transfers: Tile) -> Array:
+        """Grow this site's leaves and the peer's. Returns the rows of the peer's that differ by Δ, grove by grove."""
+        masks = transfers.sent.reshape(_GROVES, DEPTH, GROVE, 2)
+        keys = transfers.received.reshape(_GROVES, DEPTH, GROVE, 2)
         own_permutation = self._permutation(number, sender_is_a=self._channel.is_a)
         peer_permutation = self._permutation(number, sender_is_a=not self._channel.is_a)
 
         sums = np.array([half_trees.grow(own_permutation, self._delta, leaves) for leaves in self._own_leaves])
         peer_sums = self._channel.exchange(Step.STEP_NOISE_TREES, sums ^ masks) ^ keys
         known_sides = keys[..., 0] & _CHOICE_BIT
-
-        for grove in range(_GROVES):
-            noise = half_trees.regrow(peer_permutation, peer_sums[grove], known_sides[grove], self._peer_leaves)
-            picks = self._matrix.array((GROVE_LEAVES, _PICK_WORDS), np.int64)
-            sent, received = _encode(self._own_leaves[grove], self._peer_leaves, self._secret, picks)
-            received[noise, 0] ^= _CHOICE_BIT
-            yield Tile(sent, received)
+        groves = zip(peer_sums, known_sides, self._peer_leaves, strict=True)
+        return np.array([half_trees.regrow(peer_permutation, *grove) for grove in groves])
 
     def _permutation(self, number: int, *, sender_is_a: bool) -> Permutation:
         return Permutation(derive("half-tree", self._context, bytes([sender_is_a]), number.to_bytes(8)))

@@ -6,8 +6,8 @@ Both sites must make matching calls in the same order.
 The keys are H(q, i) and H(q ⊕ Δ, i) for correlated transfers, where i is the place in a batch. Each batch of each
 direction has a hash H of its own, so no hash sees a tweak twice, or more than `TILE` transfers.
 
-The public keys of all hashes, and Ferret's matrix, follow from the study and a fresh nonce from each site. So nobody
-can attack them in advance, and a study that runs twice uses none of them twice.
+The public keys of all hashes, and Ferret's matrix, follow from the study and a toss of coins. So neither site can
+choose them or attack them in advance, and a study that runs twice uses none of them twice.
 """
 
 from collections import deque
@@ -19,14 +19,14 @@ from numpy.typing import DTypeLike
 
 from comine.base.ragged import Array
 from comine.secure.channel import Channel
+from comine.secure.coins import toss
 from comine.secure.ot.ferret import SEED_TRANSFERS, silent_tiles
 from comine.secure.ot.softspoken import TILE, SoftSpoken, Tile
-from comine.secure.symmetric import Keystream, Permutation, derive, random_array, tweaked_hash
+from comine.secure.symmetric import Keystream, Permutation, derive, tweaked_hash
 from comine.v1.peer_pb2 import Step
 
 KEY = np.dtype("V16")
 
-_NONCE_BYTES = 16
 # A study that needs no more transfers than this is done before Ferret would have paid for its start.
 _SILENT_FROM = 10 * TILE
 
@@ -63,7 +63,7 @@ class _Direction:
 class Transfers:
     def __init__(self, channel: Channel, context: bytes) -> None:
         self.channel = channel
-        self._context = _with_nonces(channel, context)
+        self._context = toss(channel, context)
         self._softspoken = SoftSpoken(channel, self._context)
         self._silent: Iterator[Tile] | None = None
         self._demand = 0  # until Ferret starts
@@ -135,14 +135,6 @@ class Transfers:
         sealed = self.channel.receive(Step.STEP_SEALED, (len(wanted), width))
         opened: Array = sealed[wanted] ^ _pads(chosen.keys[wanted], width)
         return opened
-
-
-def _with_nonces(channel: Channel, context: bytes) -> bytes:
-    """A context that both sites share, and that is new as long as either site's nonce is."""
-    own = random_array(_NONCE_BYTES, np.uint8)
-    peers = channel.exchange(Step.STEP_NONCE, own)
-    from_a, from_b = (own, peers) if channel.is_a else (peers, own)
-    return derive("transfer context", context, from_a.tobytes(), from_b.tobytes())
 
 
 def _tiles_for(transfers: int) -> int:
