@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import comine
 from comine.errors import InputError, PatternLimitError
 from comine.mining.graphs import miner
-from comine.mining.graphs.canonical import canonical
+from comine.mining.graphs.canonical import NO_ROWS, canonical
 from comine.mining.graphs.classes import ALL, CLOSED, MAXIMAL, Goal
 from comine.mining.graphs.counting import EmbeddingCounter
 from comine.mining.graphs.matching import find_embedding
@@ -69,7 +69,7 @@ def test_top_k_and_occurrences(collection, k, directed):
 
 
 def mined(store, *goal):
-    forms, counts, _ = miner.mine(store, Goal(*goal))
+    forms, counts, *_ = miner.mine(store, Goal(*goal))
     return forms, dict(zip(forms.split(tuple(forms.values.tolist())), counts.tolist(), strict=True))
 
 
@@ -82,12 +82,28 @@ def test_crowded_records_and_prunings_never_change_the_answer(collection, min_co
     for keep in (MAXIMAL, CLOSED, ALL):
         forms, expected = mined(store, min_count, 99, keep, 10**6)
         assert mined(crowded, min_count, 99, keep, 10**6)[1] == expected
-        for switches in product([False, True], repeat=4) if keep == MAXIMAL else [(False,) * 4]:
+        for switches in product([False, True], repeat=5) if keep == MAXIMAL else [(False,) * 5]:
             assert mined(store, min_count, 99, keep, 10**6, *switches)[1] == expected
     shuffled = forms.take(np.random.default_rng(0).permutation(forms.height))
     for each in (store, crowded):
         counts = EmbeddingCounter(each).count(shuffled)
         assert dict(zip(shuffled.split(tuple(shuffled.values.tolist())), counts.tolist(), strict=True)) == expected
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_candidates_are_just_the_patterns_whose_parents_are_all_in_the_level(directed):
+    """Every pattern of up to three edges is in the complete graph, and a level is a random part of one size."""
+    complete = (["A"] * 4, [(u, v, label) for u in range(4) for v in range(4) for label in "xy"])
+    space, patterns, _ = records([complete]).prepared(Options(min_count=1, directed=directed)).mine(1, 3, "all", 10**6)
+    forms = patterns.split(tuple(patterns.values.tolist()))
+    parents = space.parents(patterns)
+    for seed, edges in product(range(5), (1, 2)):
+        in_level = (patterns.lengths == 3 * edges) & (np.random.default_rng(seed).random(patterns.height) < 0.7)
+        expected = [form for row, form in enumerate(forms) if len(form) > 3 and in_level[parents.row(row)].all()]
+        found = [
+            form for batch in space.extend(patterns.where(in_level)) for form in batch.split(batch.values.tolist())
+        ]
+        assert sorted(map(tuple, found)) == sorted(expected)
 
 
 def pattern_of(graph, order):
@@ -104,7 +120,7 @@ def types_for(directed):
 def forms_of(graph, tries=4):
     orders = (Random(seed).sample(range(len(graph)), len(graph)) for seed in range(tries))
     types = types_for(graph.is_directed())
-    return {canonical(pattern_of(graph, order), types, False).tobytes() for order in orders}
+    return {canonical(pattern_of(graph, order), types, NO_ROWS).tobytes() for order in orders}
 
 
 def test_canonical_forms_on_every_connected_graph_up_to_seven_vertices():

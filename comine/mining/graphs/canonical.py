@@ -27,6 +27,10 @@ from comine.mining.graphs.walks import (
     step_type,
 )
 
+# For `canonical`: how many of a pattern's rows must stay as they are
+NO_ROWS = 0
+WHOLE_TREE = 2**31
+
 # The search remembers whole numberings, end to end in one array. An entry has a hash of the closing edges, their
 # sorted codes, and then the vertices in the order of their numbers.
 _HASH, _CLOSING = range(2)
@@ -35,8 +39,8 @@ _MOST_ENTRIES = 4096  # after which only a better one is kept
 
 
 @kernel
-def canonical(pattern: Array, types: Types, keep_tree: bool) -> Array:
-    """The canonical form. With `keep_tree`, no rows at all if the pattern's leading rows are not its tree.
+def canonical(pattern: Array, types: Types, kept: int) -> Array:
+    """The canonical form, or no rows at all if its tree does not agree with the pattern's first `kept` rows.
 
     The search tries every numbering whose tree ties with the best so far, and remembers only such numberings. Two
     that spell the same graph show a symmetry, and then the branch where they part needs no more visits.
@@ -45,9 +49,8 @@ def canonical(pattern: Array, types: Types, keep_tree: bool) -> Array:
     order = len(arcs.starts) - 1
     closing = len(pattern) - (order - 1)
     walk = new_walk(order)
-    if keep_tree:
-        for depth in range(1, order):
-            walk.best[depth] = step_code(pattern[depth - 1, NEAR], pattern[depth - 1, TYPE])
+    for row in range(min(kept, order - 1)):
+        walk.best[row + 1] = step_code(pattern[row, NEAR], pattern[row, TYPE])
 
     width = _CLOSING + closing + order
     entries = np.empty(_FIRST_ENTRIES * width, np.int64)
@@ -60,7 +63,7 @@ def canonical(pattern: Array, types: Types, keep_tree: bool) -> Array:
         elif depth + 1 < order:
             step = next_step(arcs, walk, depth + 1)
             if step < walk.best[depth + 1]:  # a greater tree, which outdoes all that was remembered
-                if keep_tree:
+                if depth < kept:
                     return pattern[:0]
                 walk.best[depth + 1 :] = WORST
                 walk.best[depth + 1] = step
@@ -148,7 +151,7 @@ def _write_form(walk: Walk, entries: Array, winner: int, form: Array) -> None:
 @inner
 def keeps_its_tree(pattern: Array, extension: Edge, types: Types) -> bool:
     """Whether, with an extension, a pattern's leading rows are its canonical tree."""
-    return len(canonical(with_edge(pattern, extension), types, True)) > 0
+    return len(canonical(with_edge(pattern, extension), types, WHOLE_TREE)) > 0
 
 
 @inner

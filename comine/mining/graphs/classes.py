@@ -10,7 +10,7 @@ import numpy as np
 
 from comine.base.kernel import inner, inner_leaf
 from comine.base.ragged import Array
-from comine.mining.graphs.canonical import canonical, keeps_its_tree
+from comine.mining.graphs.canonical import WHOLE_TREE, canonical, keeps_its_tree
 from comine.mining.graphs.embeddings import Occurrences, grow
 from comine.mining.graphs.lookup import add_form, empty_table
 from comine.mining.graphs.nodes import Extensions, Node, by_rising_support, only, surveyed
@@ -36,6 +36,7 @@ class Goal(NamedTuple):
     reordering: bool = True
     tail_shrinking: bool = True
     external_edges: bool = True
+    perfect_extensions: bool = True
 
 
 class Harvest(NamedTuple):
@@ -63,7 +64,7 @@ def search_class(store: Store, tree: Node, goal: Goal, harvest: Harvest) -> int:
         node, index = stack.pop()
         tail = node.extensions
         if index == ITSELF:
-            form = canonical(node.pattern, store.types, True)
+            form = canonical(node.pattern, store.types, WHOLE_TREE)
             in_this_class = len(form) == len(node.pattern)
             if not in_this_class or not add_form(visited, form):
                 continue

@@ -4,7 +4,7 @@ import numpy as np
 
 from comine.base.kernel import inner, inner_leaf, kernel
 from comine.base.ragged import Array, Ragged
-from comine.mining.graphs.canonical import canonical, growing_path
+from comine.mining.graphs.canonical import NO_ROWS, WHOLE_TREE, canonical, growing_path
 from comine.mining.graphs.lookup import ABSENT, FormTable, add_form, empty_table, place_of, same_rows
 from comine.mining.graphs.patterns import (
     NEW,
@@ -17,6 +17,7 @@ from comine.mining.graphs.patterns import (
     with_edge,
     write_vertex_labels,
 )
+from comine.mining.graphs.sketches import Sketcher, may_have_parents, sketch_of, sketcher_for
 from comine.mining.graphs.store import COLUMNS, NEAR, TYPE, Types, far_label, lower_type, put, types_at
 
 _BATCH = 2**17
@@ -36,15 +37,16 @@ def _table_of(patterns: Ragged) -> FormTable:
 def candidates_from(level: Ragged, row: int, types: Types) -> tuple[Ragged, int]:
     """Extend the rows from `row` on until a batch is full. Returns the batch, and the next row."""
     table = _table_of(level)
+    sketcher = sketcher_for(table.forms, types)
     found = table.forms[:0]
     while row < len(table.forms) and len(found) < _BATCH:
-        _add_children(table.forms[row], types, table, found)
+        _add_children(table.forms[row], types, table, sketcher, found)
         row += 1
     return packed(found), row
 
 
 @inner
-def _add_children(form: Array, types: Types, level: FormTable, found: list[Array]) -> None:
+def _add_children(form: Array, types: Types, level: FormTable, sketcher: Sketcher, found: list[Array]) -> None:
     """Add the canonical forms that begin with `form`, and whose parents are all in `level`.
 
     A canonical form has only one prefix, so no candidate is found twice.
@@ -53,6 +55,7 @@ def _add_children(form: Array, types: Types, level: FormTable, found: list[Array
     labels = np.empty(order, np.int32)
     write_vertex_labels(form, types, labels)
     path = growing_path(form[: order - 1])
+    sketch = sketch_of(form, types, sketcher)
     edges = np.empty((order, COLUMNS), np.int32)
     for u in range(order):
         for kind in types_at(types, labels[u]):
@@ -60,8 +63,11 @@ def _add_children(form: Array, types: Types, level: FormTable, found: list[Array
                 edge = edge_at(edges, index)
                 if not _may_follow(form, edge, labels, path, types):
                     continue
+                numbered = Edge(u, order if edge.v == NEW else edge.v, edge.kind)
+                if not may_have_parents(form, order, sketch, numbered, types, sketcher):
+                    continue
                 larger = with_edge(form, edge)
-                is_canonical = same_rows(canonical(larger, types, True), larger)
+                is_canonical = same_rows(canonical(larger, types, WHOLE_TREE), larger)
                 if is_canonical and _has_parents(larger, types, level):
                     found.append(larger)
 
@@ -117,7 +123,7 @@ def _without(form: Array, dropped: int, types: Types) -> Array:
     copied = _copy_connected(form, done, numbers, rest)
     if not copied or copied < len(rest):
         return rest[:0]
-    return canonical(rest, types, False)
+    return canonical(rest, types, NO_ROWS)
 
 
 @inner_leaf

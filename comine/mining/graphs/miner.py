@@ -1,8 +1,9 @@
 """The spanning-tree miner (after SPIN; Huan, Wang, Prins and Yang, 2004).
 
 It grows the frequent trees depth first, each in its canonical form only, and searches each tree's class for the
-graphs with cycles. A kernel does a bounded amount of work and hands back the trees that it has not reached, so
-threads share the search evenly.
+graphs with cycles. For closed or maximal graphs, it leaves out the branches that `perfect` shows to have none.
+A kernel does a bounded amount of work and hands back the trees that it has not reached, so threads share the
+search evenly.
 """
 
 from collections import Counter
@@ -28,7 +29,8 @@ _Task = int | Branch
 class Mined(NamedTuple):
     forms: Ragged
     counts: Array
-    visited: int  # graphs with a cycle
+    trees: int  # that were visited
+    cyclic: int  # graphs with a cycle that were visited
 
 
 def mine(store: Store, goal: Goal, report: Report = silent) -> Mined:
@@ -45,8 +47,10 @@ def mine(store: Store, goal: Goal, report: Report = silent) -> Mined:
     forms = Ragged.joined(part.forms for part in search.parts)
     counts = np.concatenate([nothing, *(part.counts for part in search.parts)])
     hashes = np.concatenate([nothing, *(part.hashes for part in search.parts)])
-    order = np.argsort(hashes)  # the threads' order differs from run to run
-    return Mined(forms.take(order), counts[order], sum(part.visited for part in search.parts))
+    order = np.lexsort((forms.lengths, hashes))  # the threads' order differs from run to run
+    trees = sum(part.trees for part in search.parts)
+    cyclic = sum(part.cyclic for part in search.parts)
+    return Mined(forms.take(order), counts[order], trees, cyclic)
 
 
 class _SharedSearch:

@@ -4,7 +4,7 @@ import numpy as np
 
 from comine.base.kernel import kernel
 from comine.base.ragged import Array, Ragged
-from comine.mining.graphs.canonical import canonical
+from comine.mining.graphs.canonical import NO_ROWS, canonical
 from comine.mining.graphs.patterns import edge_at, order_of, packed, pattern_at, write_vertex_labels
 from comine.mining.graphs.store import COLUMNS, TYPE, TYPES_A_KEY, Types, put
 
@@ -17,7 +17,7 @@ def retyped(patterns: Ragged, new_keys: Array, new_types: Types) -> Ragged:
         for row in range(len(pattern)):
             key, end = divmod(pattern[row, TYPE], TYPES_A_KEY)
             pattern[row, TYPE] = TYPES_A_KEY * new_keys[key] + end
-    return packed([canonical(pattern, new_types, False) for pattern in copies])
+    return packed([canonical(pattern, new_types, NO_ROWS) for pattern in copies])
 
 
 @kernel

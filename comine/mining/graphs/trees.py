@@ -12,7 +12,9 @@ from comine.mining.graphs.embeddings import grow, of_label
 from comine.mining.graphs.lookup import hash_of
 from comine.mining.graphs.nodes import Node, surveyed
 from comine.mining.graphs.patterns import NEW, Edge, edge_at, packed, with_edge
+from comine.mining.graphs.perfect import NO_STEP, worst_next_step
 from comine.mining.graphs.store import COLUMNS, TYPE, Store, Types, far_label, lower_type, put, types_at
+from comine.mining.graphs.walks import WORST, step_code
 from comine.mining.watching import Gauge
 
 _TURN = 200_000  # embeddings that `explore` handles before it hands back its work
@@ -26,7 +28,8 @@ class Explored(NamedTuple):
     forms: Ragged
     counts: Array
     hashes: Array
-    visited: int  # graphs with a cycle
+    trees: int  # that were visited
+    cyclic: int  # graphs with a cycle that were visited
 
 
 @kernel
@@ -44,32 +47,39 @@ def explore(store: Store, start: Node, first: int, goal: Goal, gauge: Gauge) -> 
     """Search a branch for one turn. Every tree in it is either done, or within one of the branches returned."""
     harvest = Harvest([start.pattern][:0], [0][:0], gauge)  # numba needs an example of what a list will hold
     stack = [(start, first)]
-    spent = visited = 0
+    spent = trees = cyclic = 0
     while stack and spent < _TURN and len(harvest.counts) <= goal.limit:
         tree, index = stack.pop()
         if index != ITSELF:
             tree = _child(store, tree, edge_at(tree.extensions.edges, index), goal)
         spent += _EMBEDDINGS_A_TREE + len(tree.found.rows)
-        visited += search_class(store, tree, goal, harvest)
+        trees += 1
+        worst_step = WORST
+        if goal.keep != ALL and goal.perfect_extensions:
+            worst_step = worst_next_step(store, tree)
+        if worst_step == NO_STEP:
+            continue
+        cyclic += search_class(store, tree, goal, harvest)
         if len(tree.pattern) >= goal.max_size:
             continue
         path = growing_path(tree.pattern)
         for index in range(len(tree.extensions.edges)):
             edge = edge_at(tree.extensions.edges, index)
-            if edge.v == NEW and path[edge.u] and keeps_its_tree(tree.pattern, edge, store.types):
+            may_follow = edge.v == NEW and path[edge.u] and step_code(edge.u, edge.kind) <= worst_step
+            if may_follow and keeps_its_tree(tree.pattern, edge, store.types):
                 stack.append((tree, index))
-    return _explored(harvest, visited), stack
+    return _explored(harvest, trees, cyclic), stack
 
 
 @inner
-def _explored(harvest: Harvest, visited: int) -> Explored:
+def _explored(harvest: Harvest, trees: int, cyclic: int) -> Explored:
     """A harvest in arrays, which reach Python much sooner than lists do."""
     counts = np.empty(len(harvest.forms), np.int64)
     hashes = np.empty(len(harvest.forms), np.int64)
     for row, form in enumerate(harvest.forms):
         counts[row] = harvest.counts[row]
         hashes[row] = hash_of(form)
-    return Explored(packed(harvest.forms), counts, hashes, visited)
+    return Explored(packed(harvest.forms), counts, hashes, trees, cyclic)
 
 
 @inner
