@@ -11,7 +11,7 @@ from benchmarks.overview import draw_overview
 
 BENCHMARKS = {
     "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
-    "graphs": ["subgraphs", "prunings"],
+    "graphs": ["subgraphs", "condensed", "prunings"],
     "findings": ["findings", "bands", "questions"],
     "secure": ["comparison", "verify", "link"],
     "release": ["accuracy", "releases"],
