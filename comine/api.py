@@ -22,6 +22,7 @@ from comine.results.findings import Findings
 from comine.results.result import About, Result
 from comine.study.modes import mode_of
 from comine.study.options import Options
+from comine.study.planning import plan_of
 from comine.study.wording import unstated_advice
 
 _FILTERS = (*LABEL_FILTERS, "min_lift", "best")
@@ -97,6 +98,7 @@ def _release(records: Records, question: Options, report: Report) -> Findings:
 
     if records.unstated:
         raise InputError(unstated_advice(records.unstated))
+    plan_of(question, sites=1).check()
     return publish(records.prepared(question), question, Alone(), report)
 
 

@@ -84,6 +84,7 @@ _FAILURES = {
         "refused: the study or its data set changed after it was submitted; submit it anew",
     ),
     Failure.FAILURE_BUDGET: (3, "refused: the release would overspend the site's privacy budget"),
+    Failure.FAILURE_HOPELESS: (3, "refused: the release could find nothing, so nothing was charged; see `comine plan`"),
     Failure.FAILURE_LIST_SIZE: (3, "refused: a site's own patterns or rules do not fit; raise --list-size"),
     Failure.FAILURE_POLICY_PEERS: (3, "refused: the data set's policy does not list the other site in `peers`"),
     Failure.FAILURE_POLICY_MODES: (3, "refused: the data set's policy does not list this mode in `modes`"),

@@ -23,11 +23,12 @@ from comine.study.codec import decode_schema, decode_study, encode_study, word
 from comine.study.definition import Participant, Study
 from comine.study.modes import mode_of
 from comine.study.options import Options
+from comine.study.planning import plan_of
 from comine.study.wording import question
 from comine.transport.identity import Card
 from comine.transport.keyring import Keyring
 from comine.v1 import study_pb2
-from comine.v1.site_pb2 import Status
+from comine.v1.site_pb2 import Dataset, Status
 from comine.v1.study_pb2 import Failure, State
 from coordinator.remote import RemoteSite
 from coordinator.watching import await_end, progress_at, raise_own_failure
@@ -58,15 +59,17 @@ class Client:
         progress: TakesText | None = None,
         report: Report | None = None,
         submitted: TakesText | None = None,
+        planned: TakesText | None = None,
         **options: Any,
     ) -> Result:
         """Submit a study, wait for it and for its approval, and return its result.
 
         `submitted` is called with the study's id, and `progress` with lines of text. `report` gets the same as
-        tuples of a phase, how much of it is done, and its total if there is one.
+        tuples of a phase, how much of it is done, and its total if there is one. Before a release is submitted,
+        `planned` gets lines of text on what to expect of it, and on what is left of the sites' budgets.
         """
         started = time.perf_counter()
-        with self._submitting(sites, options) as (study, remotes):
+        with self._submitting(sites, options, planned) as (study, remotes):
             if submitted:
                 submitted(study.id)
             result = self._result(study, remotes, True, _to_both(progress, report))
@@ -77,25 +80,27 @@ class Client:
     def datasets(self, site: str) -> list[dict[str, Any]]:
         """What a site offers this analyst."""
         with self._connected([self.keyring.named(site, "site")]) as (remote,):
-            return [
-                {"site": site, "dataset": name, **decode_schema(each.schema)._asdict(), "min_count": each.min_count}
-                for name, each in remote.datasets().items()
-            ]
+            return [{"site": site, **_described(offer)} for offer in remote.datasets().values()]
 
-    def submit(self, sites: Sequence[str], **options: Any) -> str:
+    def submit(self, sites: Sequence[str], *, planned: TakesText | None = None, **options: Any) -> str:
         """Propose a study of two `SITE:DATASET`s. Returns its id."""
-        with self._submitting(sites, options) as (study, _):
+        with self._submitting(sites, options, planned) as (study, _):
             return study.id
 
     @contextmanager
-    def _submitting(self, sites: Sequence[str], options: dict[str, Any]) -> Iterator[tuple[Study, list[RemoteSite]]]:
+    def _submitting(
+        self, sites: Sequence[str], options: dict[str, Any], planned: TakesText | None
+    ) -> Iterator[tuple[Study, list[RemoteSite]]]:
         """Gives the study once both sites have taken it, and the connections to them."""
         asked = Options.of_two_sites(**with_files_read(options))
         names = [site.partition(":") for site in sites]
         if len(names) != 2 or not all(dataset for _, _, dataset in names):
             raise InputError("give --site SITE:DATASET twice, once for each site")
         with self._connected([self.keyring.named(name, "site") for name, _, _ in names]) as remotes:
-            study = self._propose(remotes, [dataset for _, _, dataset in names], asked)
+            offers = _offers(remotes, [dataset for _, _, dataset in names])
+            study = self._propose(remotes, offers, asked)
+            if mode_of(study.options).noisy:
+                _plan(study, remotes, offers, planned)
             self._folder.mkdir(0o700, exist_ok=True)
             write_whole(self._folder / study.id, encode_study(study).SerializeToString())
             try:
@@ -106,14 +111,7 @@ class Client:
                 raise
             yield self.study(study.id), remotes
 
-    def _propose(self, remotes: list[RemoteSite], datasets: list[str], options: Options) -> Study:
-        offers = []
-        for remote, name, offered in zip(remotes, datasets, _side_by_side(remotes, RemoteSite.datasets), strict=True):
-            if name not in offered:
-                error = StudyError(Failure.FAILURE_UNKNOWN_DATASET, site=f"{remote.card.name}:{name}")
-                error.add_note(f"It offers: {', '.join(offered) or 'nothing'}")
-                raise error
-            offers.append(offered[name])
+    def _propose(self, remotes: list[RemoteSite], offers: list[Dataset], options: Options) -> Study:
         first, second = (decode_schema(offer.schema) for offer in offers)
         if first != second:
             raise InputError(
@@ -122,7 +120,11 @@ class Client:
         if options.max_patterns is None:
             limit = min(options.pattern_limit(first.kind), *(offer.max_patterns for offer in offers))
             options = replace(options, max_patterns=limit)
-        sites = tuple(map(Participant, (remote.card.fingerprint for remote in remotes), datasets))
+        if options.takes("records") and options.records is None and all(offer.records for offer in offers):
+            options = replace(options, records=sum(offer.records for offer in offers))
+        sites = tuple(
+            Participant(remote.card.fingerprint, offer.name) for remote, offer in zip(remotes, offers, strict=True)
+        )
         return Study(secrets.token_hex(16), self.keyring.card.fingerprint, sites, options, first)
 
     def studies(self) -> list[Study]:
@@ -202,6 +204,46 @@ class Client:
     def _connected(self, cards: list[Card]) -> Iterator[list[RemoteSite]]:
         with ExitStack() as stack:
             yield [stack.enter_context(closing(RemoteSite(self.keyring, card, self.proxy))) for card in cards]
+
+
+def _described(offer: Dataset) -> dict[str, Any]:
+    takes_releases = offer.HasField("budget_left")
+    return {
+        "dataset": offer.name,
+        **decode_schema(offer.schema)._asdict(),
+        "min_count": offer.min_count,
+        "records": offer.records or None,
+        "epsilon_left": offer.budget_left.epsilon if takes_releases else None,
+        "delta_left": offer.budget_left.delta if takes_releases else None,
+    }
+
+
+def _offers(remotes: list[RemoteSite], datasets: list[str]) -> list[Dataset]:
+    offers = []
+    for remote, name, offered in zip(remotes, datasets, _side_by_side(remotes, RemoteSite.datasets), strict=True):
+        if name not in offered:
+            error = StudyError(Failure.FAILURE_UNKNOWN_DATASET, site=f"{remote.card.name}:{name}")
+            error.add_note(f"It offers: {', '.join(offered) or 'nothing'}")
+            raise error
+        offers.append(offered[name])
+    return offers
+
+
+def _plan(study: Study, remotes: list[RemoteSite], offers: list[Dataset], planned: TakesText | None) -> None:
+    """Refuse a hopeless release, or say what to expect of it."""
+    plan = plan_of(study.options)
+    plan.check()
+    if not planned:
+        return
+    for line in plan.lines():
+        planned(line)
+    for remote, offer in zip(remotes, offers, strict=True):
+        if offer.HasField("budget_left"):
+            left = offer.budget_left
+            planned(
+                f"Before this release, {remote.card.name} has ε = {left.epsilon:g} and δ = {left.delta:g} left of "
+                "its budget."
+            )
 
 
 def _read_study(path: Path) -> Study:

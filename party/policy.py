@@ -7,6 +7,7 @@ from comine.study.definition import Study
 from comine.study.extras import EXTRAS, WITH_FIGURES, Extra, needed_by
 from comine.study.modes import mode_of
 from comine.study.options import Options
+from comine.study.planning import plan_of
 from comine.study.schema import Floors
 from comine.v1.study_pb2 import Failure
 from party.store import datasets, ledger, studies, suspensions
@@ -44,6 +45,7 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     budget = config.budget(policy.population)
     if mode_of(study.options).noisy:
         _refuse_if(dataset.unstated, Failure.FAILURE_UNSTATED)
+        _refuse_if(plan_of(study.options).is_hopeless, Failure.FAILURE_HOPELESS)
         ledger.check(ledger.account(site, policy.population), study, budget)
     else:
         _check_floor(study.options, policy.min_count)

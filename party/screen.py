@@ -1,9 +1,12 @@
 """What an operator is told before approving a study, or before writing a standing approval."""
 
+from dataclasses import replace
+
 from comine.study.definition import Study
 from comine.study.extras import DISCLOSED, Extra
 from comine.study.modes import MODES, mode_of
 from comine.study.options import Options, StudyMode
+from comine.study.planning import plan_of
 from comine.study.schema import Floors
 from comine.study.wording import question, who_learns
 from party.policy import Ruling
@@ -19,7 +22,8 @@ _EVERY_STUDY = [
     "  - The other site learns when the study reached you, and whether you are busy while it is queued.",
     "  - The analyst learns how many other studies are ahead of it at your site, whether the other site is out of "
     "touch, and whether a stored result is damaged or was pruned. They can always see the data set's name "
-    "and pattern limit.",
+    "and pattern limit, any `records` that you state in site.toml, and what is left of its privacy budget if it takes "
+    "releases. From that they can tell what other analysts have spent.",
     "  - Timing is not hidden. It shows roughly how many records you have, and whether you use a cluster.",
     "  - Whoever watches the network sees the addresses, and the sizes and times of the encrypted messages. Whoever "
     "connects sees your certificate and your clock.",
@@ -46,6 +50,7 @@ def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) ->
     lines += _disclosures(options, floors)
     lines += _EVERY_STUDY
     if mode_of(options).noisy:
+        lines += _on_plan(options, dataset)
         lines.append(_on_budget(site, ruling))
     else:
         lines += _on_floor(options, floors, peer)
@@ -99,6 +104,17 @@ def _on_floor(options: Options, floors: Floors, peer: str) -> list[str]:
     if options.reveal == "counts":
         lines.append(f"Take care: this study reveals counts, and {_SUBTRACTION}.")
     return lines
+
+
+def _on_plan(options: Options, dataset: datasets.Dataset) -> list[str]:
+    """The site's own size may warn its operator. It must not refuse a study, since that would tell the analyst."""
+    if options.records:
+        return plan_of(options).lines()
+    guess = plan_of(replace(options, records=max(2 * dataset.records, 1)))
+    return [
+        f"If the other site has as many records as your {dataset.records:,}:",
+        *(f"  {line}" for line in guess.lines()),
+    ]
 
 
 def _on_budget(site: Site, ruling: Ruling) -> str:

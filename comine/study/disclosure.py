@@ -38,7 +38,8 @@ def of_release(options: Options, floors: Floors) -> Learned:
     ]
     analyst = [
         "They see which phase is running, and how many candidate patterns have been measured, which follows from the "
-        "noisy counts. They also see how long it takes, and the kind of any failure."
+        "noisy counts. They also see how long it takes, the kind of any failure, and what is left of each site's "
+        "privacy budget."
     ]
     return {"Everyone": everyone, EACH_SITE: sites, ANALYST: analyst}
 

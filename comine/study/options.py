@@ -124,6 +124,12 @@ class Options:
     max_per_person: int | None = _option(
         Whole(limits.MAX_PER_PERSON), "Records of one person that count [5].", "N", only_in=("release",)
     )
+    records: int | None = _option(
+        Whole(2 * limits.MAX_RECORDS),
+        "A round, public guess at the number of records, to check that a release can work.",
+        "N",
+        only_in=("release",),
+    )
     title: str | None = _option(
         Line(limits.MAX_TITLE_CHARACTERS), "A name for the study, which the operators see too.", "TEXT", joint=True
     )

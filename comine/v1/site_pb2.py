@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from comine.v1 import study_pb2 as comine_dot_v1_dot_study__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x63omine/v1/site.proto\x12\tcomine.v1\x1a\x15\x63omine/v1/study.proto\"\x11\n\x0f\x44\x65scribeRequest\"c\n\x07\x44\x61taset\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x06schema\x18\x02 \x01(\x0b\x32\x11.comine.v1.Schema\x12\x11\n\tmin_count\x18\x03 \x01(\r\x12\x14\n\x0cmax_patterns\x18\x04 \x01(\r\"M\n\x0b\x44\x65scription\x12\x18\n\x10protocol_version\x18\x01 \x01(\r\x12$\n\x08\x64\x61tasets\x18\x02 \x03(\x0b\x32\x12.comine.v1.Dataset\"%\n\x07StudyId\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\"Q\n\x05Stats\x12\x13\n\x0b\x63omparisons\x18\x01 \x01(\x04\x12\x13\n\x0bround_trips\x18\x02 \x01(\x04\x12\r\n\x05\x62ytes\x18\x03 \x01(\x04\x12\x0f\n\x07seconds\x18\x04 \x01(\x01\"\xc5\x01\n\x06Status\x12\x1f\n\x05state\x18\x01 \x01(\x0e\x32\x10.comine.v1.State\x12#\n\x07\x66\x61ilure\x18\x02 \x01(\x0e\x32\x12.comine.v1.Failure\x12\x10\n\x08progress\x18\x03 \x01(\t\x12\x1f\n\x05stats\x18\x04 \x01(\x0b\x32\x10.comine.v1.Stats\x12\x0c\n\x04\x64one\x18\x05 \x01(\x04\x12\r\n\x05total\x18\x06 \x01(\x04\x12\x10\n\x08position\x18\x07 \x01(\r\x12\x13\n\x0bpeer_absent\x18\x08 \x01(\x08\"\x15\n\x05Piece\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x32\x90\x02\n\x0bSiteService\x12>\n\x08\x44\x65scribe\x12\x1a.comine.v1.DescribeRequest\x1a\x16.comine.v1.Description\x12-\n\x06Submit\x12\x10.comine.v1.Study\x1a\x11.comine.v1.Status\x12\x30\n\x05Watch\x12\x12.comine.v1.StudyId\x1a\x11.comine.v1.Status0\x01\x12/\n\x05\x46\x65tch\x12\x12.comine.v1.StudyId\x1a\x10.comine.v1.Piece0\x01\x12/\n\x06\x43\x61ncel\x12\x12.comine.v1.StudyId\x1a\x11.comine.v1.Statusb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x63omine/v1/site.proto\x12\tcomine.v1\x1a\x15\x63omine/v1/study.proto\"\x11\n\x0f\x44\x65scribeRequest\"\xb5\x01\n\x07\x44\x61taset\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x06schema\x18\x02 \x01(\x0b\x32\x11.comine.v1.Schema\x12\x11\n\tmin_count\x18\x03 \x01(\r\x12\x14\n\x0cmax_patterns\x18\x04 \x01(\r\x12\x0f\n\x07records\x18\x05 \x01(\r\x12/\n\x0b\x62udget_left\x18\x06 \x01(\x0b\x32\x15.comine.v1.BudgetLeftH\x00\x88\x01\x01\x42\x0e\n\x0c_budget_left\",\n\nBudgetLeft\x12\x0f\n\x07\x65psilon\x18\x01 \x01(\x01\x12\r\n\x05\x64\x65lta\x18\x02 \x01(\x01\"M\n\x0b\x44\x65scription\x12\x18\n\x10protocol_version\x18\x01 \x01(\r\x12$\n\x08\x64\x61tasets\x18\x02 \x03(\x0b\x32\x12.comine.v1.Dataset\"%\n\x07StudyId\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\"Q\n\x05Stats\x12\x13\n\x0b\x63omparisons\x18\x01 \x01(\x04\x12\x13\n\x0bround_trips\x18\x02 \x01(\x04\x12\r\n\x05\x62ytes\x18\x03 \x01(\x04\x12\x0f\n\x07seconds\x18\x04 \x01(\x01\"\xc5\x01\n\x06Status\x12\x1f\n\x05state\x18\x01 \x01(\x0e\x32\x10.comine.v1.State\x12#\n\x07\x66\x61ilure\x18\x02 \x01(\x0e\x32\x12.comine.v1.Failure\x12\x10\n\x08progress\x18\x03 \x01(\t\x12\x1f\n\x05stats\x18\x04 \x01(\x0b\x32\x10.comine.v1.Stats\x12\x0c\n\x04\x64one\x18\x05 \x01(\x04\x12\r\n\x05total\x18\x06 \x01(\x04\x12\x10\n\x08position\x18\x07 \x01(\r\x12\x13\n\x0bpeer_absent\x18\x08 \x01(\x08\"\x15\n\x05Piece\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x32\x90\x02\n\x0bSiteService\x12>\n\x08\x44\x65scribe\x12\x1a.comine.v1.DescribeRequest\x1a\x16.comine.v1.Description\x12-\n\x06Submit\x12\x10.comine.v1.Study\x1a\x11.comine.v1.Status\x12\x30\n\x05Watch\x12\x12.comine.v1.StudyId\x1a\x11.comine.v1.Status0\x01\x12/\n\x05\x46\x65tch\x12\x12.comine.v1.StudyId\x1a\x10.comine.v1.Piece0\x01\x12/\n\x06\x43\x61ncel\x12\x12.comine.v1.StudyId\x1a\x11.comine.v1.Statusb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,18 +34,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DESCRIBEREQUEST']._serialized_start=58
   _globals['_DESCRIBEREQUEST']._serialized_end=75
-  _globals['_DATASET']._serialized_start=77
-  _globals['_DATASET']._serialized_end=176
-  _globals['_DESCRIPTION']._serialized_start=178
-  _globals['_DESCRIPTION']._serialized_end=255
-  _globals['_STUDYID']._serialized_start=257
-  _globals['_STUDYID']._serialized_end=294
-  _globals['_STATS']._serialized_start=296
-  _globals['_STATS']._serialized_end=377
-  _globals['_STATUS']._serialized_start=380
-  _globals['_STATUS']._serialized_end=577
-  _globals['_PIECE']._serialized_start=579
-  _globals['_PIECE']._serialized_end=600
-  _globals['_SITESERVICE']._serialized_start=603
-  _globals['_SITESERVICE']._serialized_end=875
+  _globals['_DATASET']._serialized_start=78
+  _globals['_DATASET']._serialized_end=259
+  _globals['_BUDGETLEFT']._serialized_start=261
+  _globals['_BUDGETLEFT']._serialized_end=305
+  _globals['_DESCRIPTION']._serialized_start=307
+  _globals['_DESCRIPTION']._serialized_end=384
+  _globals['_STUDYID']._serialized_start=386
+  _globals['_STUDYID']._serialized_end=423
+  _globals['_STATS']._serialized_start=425
+  _globals['_STATS']._serialized_end=506
+  _globals['_STATUS']._serialized_start=509
+  _globals['_STATUS']._serialized_end=706
+  _globals['_PIECE']._serialized_start=708
+  _globals['_PIECE']._serialized_end=729
+  _globals['_SITESERVICE']._serialized_start=732
+  _globals['_SITESERVICE']._serialized_end=1004
 # @@protoc_insertion_point(module_scope)

@@ -42,12 +42,20 @@ class Dataset(_message.Message):
     SCHEMA_FIELD_NUMBER: _builtins.int
     MIN_COUNT_FIELD_NUMBER: _builtins.int
     MAX_PATTERNS_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    BUDGET_LEFT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     min_count: _builtins.int
     """The least pooled threshold that the site accepts."""
     max_patterns: _builtins.int
+    records: _builtins.int
+    """The rough number of records that the operator has chosen to state, or 0. It is never taken from the data."""
     @_builtins.property
     def schema(self) -> _study_pb2.Schema: ...
+    @_builtins.property
+    def budget_left(self) -> Global___BudgetLeft:
+        """What releases may still spend. Absent if the policy allows none."""
+
     def __init__(
         self,
         *,
@@ -55,14 +63,40 @@ class Dataset(_message.Message):
         schema: _study_pb2.Schema | None = ...,
         min_count: _builtins.int = ...,
         max_patterns: _builtins.int = ...,
+        records: _builtins.int = ...,
+        budget_left: Global___BudgetLeft | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["schema", b"schema"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_left", b"_budget_left", "budget_left", b"budget_left", "schema", b"schema"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_patterns", b"max_patterns", "min_count", b"min_count", "name", b"name", "schema", b"schema"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_left", b"_budget_left", "budget_left", b"budget_left", "max_patterns", b"max_patterns", "min_count", b"min_count", "name", b"name", "records", b"records", "schema", b"schema"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__budget_left: _TypeAlias = _typing.Literal["budget_left"]  # noqa: Y015
+    _WhichOneofArgType__budget_left: _TypeAlias = _typing.Literal["_budget_left", b"_budget_left"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__budget_left) -> _WhichOneofReturnType__budget_left | None: ...
+
+Global___Dataset: _TypeAlias = Dataset  # noqa: Y015
+
+@_typing.final
+class BudgetLeft(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EPSILON_FIELD_NUMBER: _builtins.int
+    DELTA_FIELD_NUMBER: _builtins.int
+    epsilon: _builtins.float
+    delta: _builtins.float
+    def __init__(
+        self,
+        *,
+        epsilon: _builtins.float = ...,
+        delta: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delta", b"delta", "epsilon", b"epsilon"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Dataset: _TypeAlias = Dataset  # noqa: Y015
+Global___BudgetLeft: _TypeAlias = BudgetLeft  # noqa: Y015
 
 @_typing.final
 class Description(_message.Message):

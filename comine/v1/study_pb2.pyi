@@ -193,6 +193,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_FROZEN: _Failure.ValueType  # 30
     FAILURE_POLICY_EXTRAS: _Failure.ValueType  # 31
     FAILURE_CHECK: _Failure.ValueType  # 32
+    FAILURE_HOPELESS: _Failure.ValueType  # 33
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """All that a site says about a study that did not finish."""
@@ -230,6 +231,7 @@ FAILURE_DAMAGED: Failure.ValueType  # 29
 FAILURE_FROZEN: Failure.ValueType  # 30
 FAILURE_POLICY_EXTRAS: Failure.ValueType  # 31
 FAILURE_CHECK: Failure.ValueType  # 32
+FAILURE_HOPELESS: Failure.ValueType  # 33
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final
@@ -263,6 +265,7 @@ class Options(_message.Message):
     MIN_LIFT_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     PATTERNS_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
     mode: Global___Mode.ValueType
     min_support: _builtins.str
     min_count: _builtins.int
@@ -284,6 +287,7 @@ class Options(_message.Message):
     holds: Global___Holds.ValueType
     min_lift: _builtins.str
     target: _builtins.str
+    records: _builtins.int
     @_builtins.property
     def catalog(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -316,10 +320,11 @@ class Options(_message.Message):
         min_lift: _builtins.str | None = ...,
         target: _builtins.str | None = ...,
         patterns: _abc.Iterable[_builtins.str] | None = ...,
+        records: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_target", b"_target", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "target", b"target", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_records", b"_records", "_target", b"_target", "_title", b"_title", "_top_k", b"_top_k", "delta", b"delta", "epsilon", b"epsilon", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "records", b"records", "target", b"target", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_target", b"_target", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "holds", b"holds", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "mode", b"mode", "patterns", b"patterns", "reveal", b"reveal", "target", b"target", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_delta", b"_delta", "_epsilon", b"_epsilon", "_list_size", b"_list_size", "_max_patterns", b"_max_patterns", "_max_per_person", b"_max_per_person", "_max_size", b"_max_size", "_min_confidence", b"_min_confidence", "_min_count", b"_min_count", "_min_lift", b"_min_lift", "_min_support", b"_min_support", "_records", b"_records", "_target", b"_target", "_title", b"_title", "_top_k", b"_top_k", "catalog", b"catalog", "delta", b"delta", "directed", b"directed", "epsilon", b"epsilon", "exact_labels", b"exact_labels", "holds", b"holds", "ignore_edge_labels", b"ignore_edge_labels", "keep", b"keep", "list_size", b"list_size", "max_patterns", b"max_patterns", "max_per_person", b"max_per_person", "max_size", b"max_size", "mechanism", b"mechanism", "min_confidence", b"min_confidence", "min_count", b"min_count", "min_lift", b"min_lift", "min_support", b"min_support", "mode", b"mode", "patterns", b"patterns", "records", b"records", "reveal", b"reveal", "target", b"target", "title", b"title", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__delta: _TypeAlias = _typing.Literal["delta"]  # noqa: Y015
     _WhichOneofArgType__delta: _TypeAlias = _typing.Literal["_delta", b"_delta"]  # noqa: Y015
@@ -341,6 +346,8 @@ class Options(_message.Message):
     _WhichOneofArgType__min_lift: _TypeAlias = _typing.Literal["_min_lift", b"_min_lift"]  # noqa: Y015
     _WhichOneofReturnType__min_support: _TypeAlias = _typing.Literal["min_support"]  # noqa: Y015
     _WhichOneofArgType__min_support: _TypeAlias = _typing.Literal["_min_support", b"_min_support"]  # noqa: Y015
+    _WhichOneofReturnType__records: _TypeAlias = _typing.Literal["records"]  # noqa: Y015
+    _WhichOneofArgType__records: _TypeAlias = _typing.Literal["_records", b"_records"]  # noqa: Y015
     _WhichOneofReturnType__target: _TypeAlias = _typing.Literal["target"]  # noqa: Y015
     _WhichOneofArgType__target: _TypeAlias = _typing.Literal["_target", b"_target"]  # noqa: Y015
     _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
@@ -367,6 +374,8 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_lift) -> _WhichOneofReturnType__min_lift | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_support) -> _WhichOneofReturnType__min_support | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__records) -> _WhichOneofReturnType__records | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__target) -> _WhichOneofReturnType__target | None: ...
     @_typing.overload

@@ -76,7 +76,7 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
     console.check_filters(arguments, Options.of_two_sites(**question))
     if no_wait:
         _check_nothing_is_for_the_result(arguments, question)
-        study_id = client.submit(sites, **question)
+        study_id = client.submit(sites, planned=_say_aside, **question)
         return console.answer(arguments["as_json"], {"id": study_id}, study_id)
     console.check_out(arguments)
 
@@ -86,8 +86,12 @@ def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> 
         )
 
     with showing_progress() as on_progress:
-        result = client.run(sites, report=on_progress, submitted=announce, **question)
+        result = client.run(sites, report=on_progress, submitted=announce, planned=_say_aside, **question)
     console.deliver(result, arguments)
+
+
+def _say_aside(text: str) -> None:
+    console.say(text, aside=True)
 
 
 def _check_nothing_is_for_the_result(arguments: dict[str, Any], question: dict[str, Any]) -> None:

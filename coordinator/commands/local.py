@@ -9,10 +9,11 @@ import click
 
 from comine import console
 from comine.base.progress import Progress
-from comine.errors import InputError, printable
+from comine.errors import InputError, RefusedError, printable
 from comine.readers.options import ReadOptions
 from comine.study.modes import mode_of
 from comine.study.options import Options
+from comine.study.planning import plan_of
 from coordinator.progress import showing_progress
 
 
@@ -97,4 +98,24 @@ def demo(out: Path) -> None:
         perform(sandbox.client, out, sandbox.own_results)
 
 
-COMMANDS = [demo, mine, simulate]
+@click.command()
+@console.two_site_options
+@click.option("--sites", type=click.IntRange(1, 2), default=2, metavar="N", help="1 for `mine`, or 2 for a study [2].")
+@console.json_option
+def plan(sites: int, as_json: bool, **arguments: Any) -> None:
+    """Say what a release would give, before any budget is spent. It reads no data. Exits 3 if it is hopeless."""
+    options = console.question_of(arguments)
+    if "epsilon" not in options:
+        raise InputError("a plan is for a release, so give --epsilon")
+    asks_for_threshold = not options.keys() & {"min_support", "min_count", "top_k", "patterns"}
+    if asks_for_threshold:
+        options["min_count"] = 1
+    expected = plan_of(Options.of_two_sites(**options), sites)
+    if asks_for_threshold:
+        expected = expected._replace(threshold=None)
+    console.answer(as_json, expected.plain(), expected.lines())
+    if expected.is_hopeless:
+        raise click.exceptions.Exit(RefusedError.exit_status)
+
+
+COMMANDS = [demo, mine, simulate, plan]

@@ -24,7 +24,8 @@ from party.server.logs import log
 from party.server.registry import ConflictError, Registry, TooManyError
 from party.server.rendezvous import ANSWER_SECONDS
 from party.server.scheduler import Scheduler
-from party.store import audit, datasets, results, studies
+from party.store import audit, datasets, ledger, results, studies
+from party.store.config import Policy
 from party.store.site import Site
 from party.store.studies import Key
 
@@ -68,8 +69,17 @@ class SiteService(_Service, SiteServiceServicer):
                     schema=encode_schema(dataset.schema),
                     min_count=policy.min_count,
                     max_patterns=policy.max_patterns,
+                    records=policy.records,
+                    budget_left=self._budget_left(policy, dataset.schema.unit),
                 )
         return description
+
+    def _budget_left(self, policy: Policy, unit: str) -> site_pb2.BudgetLeft | None:
+        if policy.modes is not None and "release" not in policy.modes:
+            return None
+        budget = self._site.config.budget(policy.population)
+        epsilon, delta = ledger.left(ledger.account(self._site, policy.population), unit, budget)
+        return site_pb2.BudgetLeft(epsilon=float(epsilon), delta=float(delta))
 
     def Submit(self, request: study_pb2.Study, context: Context) -> site_pb2.Status:
         analyst = self._caller(context, "analyst")

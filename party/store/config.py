@@ -71,6 +71,7 @@ class Policy(Section):
     max_memory_mb: Positive = 8192
     max_frozen_seconds: Annotated[int, Field(ge=3, le=limits.MAX_RECORDS)] = FROZEN_SECONDS
     population: str = WHOLE_SITE
+    records: Positive | None = None  # a round figure that analysts may see
     allow: list[StandingApproval] = []
 
 

@@ -53,6 +53,14 @@ def is_kept_in(account: Account, unit: str) -> bool:
     return account.keys() <= {unit}
 
 
+def left(account: Account, unit: str, budget: Budget) -> tuple[Fraction, Fraction]:
+    """The ε and the δ that releases in this unit may still spend."""
+    if not is_kept_in(account, unit):
+        return Fraction(0), Fraction(0)
+    spent = account.get(unit, Spent())
+    return max(budget.epsilon - spent.epsilon, Fraction(0)), max(budget.delta - spent.delta, Fraction(0))
+
+
 def check(account: Account, study: Study, budget: Budget) -> None:
     unit = study.schema.unit
     if not is_kept_in(account, unit):

@@ -10,6 +10,7 @@ from comine.errors import InputError, StudyError
 from comine.study.definition import Participant, Study
 from comine.study.extras import DISCLOSED
 from comine.study.options import Options
+from comine.study.planning import plan_of
 from comine.transport.keyring import Keyring
 from party import screen
 from party.cli import program
@@ -92,6 +93,18 @@ def test_epsilon_for_a_record_is_not_added_to_epsilon_for_a_person(site):
         release(site, "rows", "0.5")
     assert ledger.account(site, "site") == {"person": (Fraction("0.5"), Fraction("1e-6"), 1)}
     assert [(row["unit"], row["epsilon_spent"]) for row in ledger.statement(site)] == [("person", 0.5)]
+
+
+def test_a_release_is_refused_as_hopeless_only_on_public_figures(site):
+    add(site, "visits", "--columns=drug")
+    with pytest.raises(StudyError, match="could find nothing"):
+        submit(site, "visits", epsilon=1, records=20)
+    assert not ledger.account(site, "site")
+
+    unsaid = screen.for_study(site, *submit(site, "visits", epsilon=1))
+    assert all(words in unsaid for words in ("as many records as your 13", "hopeless", "left of its privacy budget"))
+    study, entry, ruling = submit(site, "visits", epsilon=1, records=100_000)
+    assert all(line in screen.for_study(site, study, entry, ruling) for line in plan_of(study.options).lines())
 
 
 def test_the_approval_screen_warns(site):

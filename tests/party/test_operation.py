@@ -119,6 +119,26 @@ def test_two_releases_at_once_cannot_overspend(live):
     assert account["exact_studies"] > 0
 
 
+def test_the_analyst_sees_the_plan_and_the_budget_and_pays_nothing_for_a_hopeless_release(live):
+    def left():
+        return live.client.datasets("north")[0]["epsilon_left"]
+
+    before = left()
+    with (
+        live.changed("north", "min_count = 10", "min_count = 10\nrecords = 100"),
+        live.changed("south", "min_count = 10", "min_count = 10\nrecords = 200"),
+    ):
+        with pytest.raises(StudyError, match="could find nothing"):
+            live.client.run(SITES, min_support="0.5", epsilon="0.01")
+        assert left() == before
+        said = []
+        assert live.client.run(SITES, min_support="0.5", epsilon="0.5", planned=said.append).options.records == 300
+    assert all(words in " ".join(said) for words in ("lowest threshold", f"north has ε = {before:g}"))
+    assert left() == pytest.approx(before - 0.5)
+    with live.changed("north", "min_count = 10", 'min_count = 10\nmodes = ["discover"]'):
+        assert left() is None
+
+
 def test_renewal_has_no_downtime(live):
     old = Keyring(live.folder / "north", "site").card
     for role, others in (("north", ["south", "analyst"]), ("analyst", ["north", "south"])):
