@@ -1,4 +1,4 @@
-"""The accuracy of releases, with both sites' noise: the graph paper's experiment, and three sets of itemsets."""
+"""The accuracy of releases, with both sites' noise: the graph paper's experiment, and sets of itemsets."""
 
 import functools
 import multiprocessing
@@ -18,7 +18,7 @@ from comine.mining.condensing import condense
 from comine.mining.interfaces import Counter, Frequent
 from comine.mining.judge import LocalJudge
 from comine.protocols.runner import run_study
-from comine.results.result import Result
+from comine.results.findings import Findings
 from comine.secure.loopback import run_both
 from comine.study.definition import Participant, Study
 from comine.study.options import Options
@@ -35,6 +35,25 @@ MECHANISMS = {
     "dfg, ε 0.2": {"epsilon": "0.2", **DFG},
     "dfg, ε 1": {"epsilon": 1, **DFG},
 }
+
+# The data, the question and ε. The first five are hard, and guided the mechanism.
+ITEMSETS = [
+    ("mushroom.dat", {"min_support": "0.3"}, "0.2"),
+    ("chess.dat", {"min_support": "0.9"}, "1"),
+    ("retail.dat", {"min_support": "0.005"}, "1"),
+    ("houston_crime.csv", {"min_support": "0.005"}, "0.2"),
+    ("T10I4D100K.dat", {"min_support": "0.01"}, "0.2"),
+    ("mushroom.dat", {"min_support": "0.4"}, "1"),
+    ("mushroom.dat", {"top_k": 100}, "0.2"),
+    ("chess.dat", {"min_support": "0.9"}, "0.2"),
+    ("connect.dat", {"min_support": "0.97"}, "0.2"),
+    ("retail.dat", {"min_support": "0.01"}, "1"),
+    ("retail.dat", {"min_support": "0.01"}, "0.2"),
+    ("retail.dat", {"top_k": 100}, "1"),
+    ("houston_crime.csv", {"min_support": "0.01"}, "1"),
+    ("groceries.csv", {"min_support": "0.02"}, "1"),
+]
+READING = {"houston_crime.csv": {"columns": HOUSTON}, "groceries.csv": {"layout": "baskets"}}
 
 
 class _Remembering(Counter):
@@ -68,6 +87,8 @@ class _Remembering(Counter):
         return np.array([self._counts[name] for name in names], np.int64)
 
     def holders(self, patterns: Ragged) -> Iterator[Array]:
+        if self.kind == "itemsets":  # quick to find, and too many to keep
+            return self._counter().holders(patterns)
         if (key := (*self._space.keys, patterns.values.tobytes())) not in self._counts:
             self._counts[key] = list(self._counter().holders(patterns))
         return iter(self._counts[key])
@@ -89,7 +110,7 @@ def _named(frequent: Frequent) -> tuple[dict[bytes, int], set[bytes]]:
 
 
 def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], mechanism: dict[str, Any]) -> Array:
-    """The means of the F-score, that of the maximal patterns, and the relative error of the true patterns' counts."""
+    """Means over the runs, of the figures in `_spelled` and then of those in `_itemset_row`."""
     if (key := repr(question)) not in halves[0].truths:
         halves[0].truths[key] = _named(comine.mine(records, **question).locate.frequent)
     truth, true_maximal = halves[0].truths[key]
@@ -98,25 +119,32 @@ def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], 
     scores = []
     for _ in range(RUNS):
         (outcome, _), _ = run_both(lambda channel: run_study(channel, asked, halves[channel.is_a], 1, lambda _: None))
-        found, maximal = _named(_as_frequent(Result(asked.options, outcome.shared), halves[0]._space))
+        findings = outcome.shared
+        frequent, rows = _as_frequent(findings, halves[0]._space)
+        found, maximal = _named(frequent)
         errors = [abs(found[name] - truth[name]) / truth[name] for name in found.keys() & truth.keys()]
         pairs = ((found.keys(), truth.keys()), (maximal, true_maximal))
-        scores.append([*(2 * len(a & b) / (len(a) + len(b)) for a, b in pairs), np.mean(errors or [1])])
-    return np.mean(scores, axis=0)
+        f_scores = [2 * len(a & b) / (len(a) + len(b)) for a, b in pairs]
+        true_counts = sum(half.count(frequent.patterns) for half in halves)
+        lows, highs = findings.intervals[rows].T
+        covered = np.count_nonzero((lows <= true_counts) & (true_counts <= highs))
+        shares = [part / len(found) if found else np.nan for part in (len(errors), covered)]
+        reliable = findings.reliable_support or 1
+        scores.append([*f_scores, np.mean(errors or [1]), *shares, reliable, findings.cut_short])
+    return np.nanmean(scores, axis=0)
 
 
-def _as_frequent(result: Result, space: Any) -> Frequent:
-    """Find a release's patterns again in the space that it used."""
-    wanted = dict(
-        zip(map(bytes, result.findings.table.split(result.findings.table.values)), result.findings.counts, strict=False)
-    )
+def _as_frequent(findings: Findings, space: Any) -> tuple[Frequent, Array]:
+    """Find a release's patterns again in the space that it used. Also returns their rows in the findings."""
+    row_of = {bytes(pattern): row for row, pattern in enumerate(findings.table.split(findings.table.values))}
     batch, parts = space.seeds(), []
     while batch.height:
         spelled = space.spelled(batch)
-        counts = np.array([wanted.get(bytes(row), 0) for row in spelled.split(spelled.values)], np.int64)
-        parts.append(Frequent(space, batch, counts).where(counts > 0))
+        rows = np.array([row_of.get(bytes(pattern), -1) for pattern in spelled.split(spelled.values)], np.int64)
+        parts.append(Frequent(space, batch, rows).where(rows >= 0))
         batch = Ragged.joined(space.extend(parts[-1].patterns))
-    return Frequent.joined(space, parts)
+    _, patterns, rows = Frequent.joined(space, parts)
+    return Frequent(space, patterns, findings.counts[rows]), rows
 
 
 def _graph_scores(path: Path) -> dict[tuple[int, str], Array]:
@@ -130,6 +158,7 @@ def _graph_scores(path: Path) -> dict[tuple[int, str], Array]:
 
 
 def _spelled(scores: Array | None) -> str:
+    """The F-score, that of the maximal patterns, and the relative error of the true patterns' counts."""
     return "" if scores is None else f"{scores[0]:.3f} / {scores[1]:.2f} / {scores[2]:.1%}"
 
 
@@ -156,25 +185,29 @@ def accuracy(bench: Bench) -> None:
         scores = dict(
             zip(names, pool.map(_graph_scores, [bench.data / f"graphs/{name}.gspan.gz" for name in names]), strict=True)
         )
-    titles = [f"k = {each['top_k']}" if "top_k" in each else each["min_support"] for each in THRESHOLDS + TOP_KS]
+    titles = [_title(each) for each in THRESHOLDS + TOP_KS]
     for name, table in scores.items():
         rows = ([title, *(_spelled(table.get((row, each))) for each in MECHANISMS)] for row, title in enumerate(titles))
         publish(f"accuracy-{name}", [name, *MECHANISMS], rows)
     _plot(scores)
 
-    def itemsets() -> Iterator[list[str]]:
-        for name, support, reading in (
-            ("retail.dat", "0.01", {}),
-            ("mushroom.dat", "0.4", {}),
-            ("houston_crime.csv", "0.01", {"columns": HOUSTON}),
-        ):
-            records = comine.read(bench.data / f"itemsets/{name}.gz", **reading)
-            yield [
-                f"{Path(name).stem} {support}",
-                _spelled(_scores(records, _halves(records), {"min_support": support}, {"epsilon": 1})),
-            ]
+    columns = ["F-score", "Maximal", "Precision", "Error", "In interval", "Reliable from", "Cut short"]
+    publish("accuracy-itemsets", ["Data, support, ε", *columns], (_itemset_row(bench, *each) for each in ITEMSETS))
 
-    publish("accuracy-itemsets", ["Data, support", "ε 1, no catalog"], itemsets())
+
+def _itemset_row(bench: Bench, name: str, question: dict[str, Any], epsilon: str) -> list[str]:
+    records = comine.read(bench.data / f"itemsets/{name}.gz", **READING.get(name, {}))
+    scores = _scores(records, _halves(records), question, {"epsilon": epsilon})
+    f_score, maximal, error, precision, covered, reliable, cut_short = scores
+    return [
+        f"{Path(name).stem}, {_title(question)}, {epsilon}",
+        *(f"{f_score:.3f}", f"{maximal:.2f}", f"{precision:.2f}", f"{error:.1%}", f"{covered:.1%}"),
+        *(f"{reliable:.3g}", f"{round(cut_short * RUNS)} of {RUNS}"),
+    ]
+
+
+def _title(question: dict[str, Any]) -> str:
+    return f"k = {question['top_k']}" if "top_k" in question else question["min_support"]
 
 
 def releases(bench: Bench) -> None:

@@ -1,8 +1,9 @@
 """The `adaptive` mechanism: explore the lattice with coarse noisy counts, then spend the rest where it matters.
 
-Privacy: records are touched only through `Measurer` and `Noise.select`. Every choice here (the labels, the
-threshold, the candidates, each price, when to stop) is made from their noisy output and from public values, so
-the whole is an adaptive composition of draws that `Noise` holds to its total.
+Privacy: records are touched only through `Measurer` and `Noise.select` (see knowledge.py and selecting.py).
+Every choice here (the labels, the threshold, the candidates, each price, when to stop) is made from their noisy output
+and from public values, so the whole is an adaptive composition of draws that `Noise` holds to its total.
+tests/privacy/test_replay.py checks that on neighbouring data sets.
 """
 
 import math
@@ -13,12 +14,14 @@ import numpy as np
 from comine.base.progress import Progress, Report
 from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
-from comine.mining.interfaces import Prepared
-from comine.privacy.estimates import Estimates, Published
+from comine.mining.interfaces import Frequent, Prepared
+from comine.privacy.estimates import REACH, Published, is_far_above, rounded_with_intervals
+from comine.privacy.knowledge import Counted, OfItemsets
 from comine.privacy.measuring import Measurer
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
-from comine.privacy.screening import screen_catalog, select_keys
+from comine.privacy.screening import screen_catalog
+from comine.privacy.selecting import select_keys
 from comine.study.options import Options
 
 # Shares of the whole budget
@@ -33,20 +36,27 @@ _MEASURING_SHARE = Fraction(1, 2)
 _PURE_MEASURING_SHARE = Fraction(3, 5)
 
 _HALF_EXPLORED = 200  # candidates, at which half of the exploration's share is gone
+# Candidates in a batch. Past these, only the commoner patterns are extended.
 _MOST_CANDIDATES = 200_000
+_MOST_NOISY_CANDIDATES = 3_125  # if their number adds to noise that is high already
+_USUAL_SHARE = Fraction(1, 20)  # of a batch, by which its noise is judged
+_LEFT_OUT = 0.15  # of the patterns to extend, at each try
+
 _REFINEMENTS = 3
+_STRAGGLERS = 0.02  # of the patterns so far
 
 # Distances from the threshold, in standard errors
 _DOUBT = 1.5  # either side, within which a pattern is measured again
 _HOPE = 0.7  # below, within which a pattern is still extended
-_CONFIDENCE = 1  # above, past which a pattern's unexplored extensions make the result "cut short"
+
+# Heights above 0, in standard errors
+_EXTENDED_FROM = 2
+_PUBLISHED_FROM = 3
+_SURELY_SEEN_FROM = 4
 
 # Standard deviations of the noise on a count, as fractions of the threshold
 _WANTED_NOISE = 1 / 8
-_MOST_NOISE = 1 / 4
-
-_SPARSE_BELOW = 0.1  # of the records: a threshold at which a cap on hits may pay
-_SPARSE_CAP = 16  # assumed for a sparse batch before its histogram is seen
+_HIGH_NOISE = 1 / 4
 
 # With top-k
 _FIRST_LEVEL = 0.8  # of the records
@@ -90,28 +100,39 @@ class _Search:
             screened = screen(records, measurer, threshold=self._level, most=_MOST_CANDIDATES)
         self._labels_hide_below = screened.hides_below
 
-        self._estimates = Estimates(records.space(screened.keys))
-        self._counter = records.counter(self._estimates.space)
-        self._counts = np.empty(0)  # the consistent estimate of each pattern
-        self._errors = np.empty(0)
+        space = records.space(screened.keys)
+        counter = records.counter(space)
+        if records.kind == "itemsets":
+            self._known: Counted = OfItemsets(space, counter, measurer, float(options.min_support or 0))
+        else:
+            self._known = Counted(space, counter, measurer)
+        self._estimates = self._known.estimates
+        self._floor = 0.0  # below which no pattern is extended
 
     def explore(self, report: Report) -> None:
-        """Measure candidates level by level, until there are no more or the noise would swamp the threshold."""
+        """Measure candidates level by level, however noisily, until there are no more."""
         candidates = self._estimates.space.seeds()
         sizes = np.ones(candidates.height, np.int64)
         tried = 0
+        if candidates.height > _MOST_CANDIDATES:
+            return
         while candidates.height or self._level_can_fall():
             if candidates.height:
                 report(Progress(f"exploring, with {tried:,} candidates so far"))
                 planned = self._planned(tried + candidates.height) - self._planned(tried)
-                share = self._affordable(candidates.height, planned)
-                if share is None:
-                    return
-                self._measure(self._estimates.add(candidates, sizes), share)
+                rows = self._known.add(candidates, sizes, self._threshold())
+                self._learn(rows, self._exploring_share(rows, planned))
                 tried += candidates.height
             else:
                 self._level = max(_LEVEL_STEP * self._level, 1)
             candidates, sizes = self._new_candidates()
+            if self._are_stragglers(sizes) and not self._level_can_fall():
+                return
+
+    def _are_stragglers(self, sizes: Array) -> bool:
+        """Whether these candidates are too few to be worth a round, and open no new level. `refine` takes them."""
+        known = self._estimates.sizes
+        return bool(len(sizes) < _STRAGGLERS * len(known) and sizes.max(initial=0) <= known.max())
 
     def measure_promising(self) -> None:
         """Pure noise grows in step with the number of patterns, so there the doubtful ones wait for `refine`."""
@@ -121,49 +142,65 @@ class _Search:
         else:
             promising = self._reaching(_HOPE)
             share = self._noise.left * _MEASURING_SHARE
-        self._measure(np.flatnonzero(promising), share)
+        self._learn(np.flatnonzero(promising), share)
 
     def refine(self, share: Fraction) -> None:
         """Measure the patterns whose verdict is in doubt, and any new candidates. With neither, all that may pass."""
         may_pass = self._reaching(_DOUBT)
-        may_fail = self._counts - _DOUBT * self._errors < self._threshold()
+        may_fail = self._known.counts - _DOUBT * self._known.errors < self._bars()
         rows = np.flatnonzero(may_pass & may_fail)
         candidates, sizes = self._new_candidates()
-        batch_size = len(rows) + candidates.height + 1  # never 0, for which the noise has no spread
-        if candidates.height <= _MOST_CANDIDATES and self._noise_within(_MOST_NOISE, batch_size, share):
-            rows = np.append(rows, self._estimates.add(candidates, sizes))
+        if candidates.height:
+            rows = np.append(rows, self._known.add(candidates, sizes, self._threshold()))
         if not len(rows):
             rows = np.flatnonzero(may_pass)
-        self._measure(rows, share)
+        self._learn(rows, share)
 
     def publish(self) -> Published:
-        chosen = self._counts >= self._threshold()
+        estimates = self._estimates
+        records = self._measurer.records
+        likeliest = self._known.counts
+        chosen = estimates.clamped(likeliest - self._bars()) >= 0
         if self._options.top_k:
-            ranking = np.lexsort((self._estimates.sizes, -self._counts))  # ties go to parents
+            ranking = np.lexsort((estimates.sizes, -likeliest))  # ties go to parents
             chosen[ranking[self._options.top_k :]] = False
         if chosen.sum() > self._limit:
             raise PatternLimitError
-        return self._estimates.publish(
-            self._counts,
-            chosen,
-            self._measurer.records,
-            common_variance=self._measurer.common_variance,
-            cut_short=self._is_cut_short(),
-        )
+        counts, intervals = rounded_with_intervals(np.clip(likeliest, 1, records), *self._known.ranges())
+        frequent = Frequent(estimates.space, estimates.patterns, counts).where(chosen)
+        threshold = math.ceil(self._threshold())
+        most_missed = self._most_missed(chosen)
+        reliable_count = max(threshold, math.ceil(min(most_missed, records + 1)))
+        cut_short = is_far_above(most_missed, threshold, records)
+        return Published(frequent, intervals[chosen], records, threshold, reliable_count, cut_short)
 
-    def _is_cut_short(self) -> bool:
-        """Whether frequent patterns may be missing for lack of budget."""
-        unexplored, _ = self._estimates.unseen(self._reaching(-_CONFIDENCE), self._options.max_size, most=0)
-        may_hide_labels = self._labels_hide_below > self._threshold()
-        has_unmeasured_keys = self._estimates.patterns.height < len(self._estimates.space.keys)
-        return bool(unexplored.height or may_hide_labels or has_unmeasured_keys)
+    def _most_missed(self, chosen: Array) -> float:
+        """The highest count that a pattern which was not chosen is likely to have, be it measured or not."""
+        estimates = self._estimates
+        if estimates.patterns.height < len(estimates.space.keys):
+            return math.inf
+        # A count that the noise could drown may be far from its forecast, unnoticed.
+        drowned = _SURELY_SEEN_FROM * estimates.best().error
+        highs = estimates.clamped(np.maximum(self._known.counts + REACH * self._known.errors, drowned))
+        extendable = chosen & (self._known.counts >= self._floor)
+        unexplored, _ = estimates.unseen(extendable, self._options.max_size, _MOST_CANDIDATES)
+        parents = estimates.space.parents(Ragged.joined([estimates.patterns, unexplored]))
+        parents = parents.take(estimates.patterns.height + np.arange(unexplored.height))
+        ceilings = np.minimum.reduceat(highs[parents.values], parents.offsets[:-1])
+        return float(max(self._labels_hide_below, self._floor, highs[~chosen].max(initial=0), ceilings.max(initial=0)))
 
     def _threshold(self) -> float:
         k = self._options.top_k
-        if not k or len(self._counts) < k:
+        if not k:
+            return self._options.threshold(self._measurer.records)
+        if len(self._known.counts) < k:
             return self._level
-        kth_count = float(np.sort(self._counts)[-k])
+        kth_count = float(np.sort(self._known.counts)[-k])
         return max(self._level, kth_count)
+
+    def _bars(self) -> Array:
+        """The count at which each pattern is published."""
+        return np.maximum(self._threshold(), _PUBLISHED_FROM * self._known.errors)
 
     def _level_can_fall(self) -> bool:
         """Whether this is top-k, and fewer than k patterns lie above a level that has room to fall."""
@@ -171,47 +208,49 @@ class _Search:
 
     def _reaching(self, errors: float) -> Array:
         """Which patterns, with all their parents, are within so many errors below the threshold, or above it."""
-        raised = self._estimates.clamped(self._counts + errors * self._errors)
+        raised = self._estimates.clamped(self._known.counts + errors * self._known.errors)
         reaching: Array = raised >= self._threshold()
         return reaching
 
     def _new_candidates(self) -> tuple[Ragged, Array]:
-        return self._estimates.unseen(self._reaching(_HOPE), self._options.max_size, _MOST_CANDIDATES)
+        clear_of_noise = self._known.counts >= _EXTENDED_FROM * self._known.errors
+        hopeful = self._reaching(_HOPE) & clear_of_noise
+        most = self._most_candidates()
+        while True:
+            extended = hopeful & (self._known.counts >= self._floor)
+            candidates, sizes = self._estimates.unseen(extended, self._options.max_size, most)
+            if candidates.height <= most:
+                return candidates, sizes
+            self._raise_floor(extended)
+
+    def _raise_floor(self, extended: Array) -> None:
+        """Past a share of the patterns that were to be extended, the rarest first."""
+        rising = np.sort(self._known.counts[extended])
+        self._floor = math.nextafter(rising[int(_LEFT_OUT * len(rising))], math.inf)
+
+    def _most_candidates(self) -> int:
+        threshold = self._threshold()
+        most = _MOST_CANDIDATES
+        while most > _MOST_NOISY_CANDIDATES and not self._known.bears_many(threshold):
+            if math.sqrt(self._measurer.centred_variance(most, _USUAL_SHARE)) <= _HIGH_NOISE * threshold:
+                break
+            most //= 2
+        return most
 
     def _planned(self, candidates: int) -> Fraction:
         """The share that the exploration plans to have spent on its first so many candidates."""
         return _EXPLORATION_SHARE * candidates / (candidates + self._half_explored)
 
-    def _affordable(self, size: int, planned: Fraction) -> Fraction | None:
-        """The share for a batch, raised above the plan if its noise calls for that. None if it takes too much."""
-        share = min(planned, self._noise.left * _MOST_PLANNED)
-        most = max(planned, self._noise.left * _MOST_RAISED)
-        while not self._noise_within(_WANTED_NOISE, size, share) and 2 * share <= most:
+    def _exploring_share(self, rows: Array, planned: Fraction) -> Fraction:
+        """The share for a batch, raised above the plan if its noise calls for that."""
+        most = (self._noise.left - _RESERVE) * _MOST_PLANNED
+        share = min(planned, most)
+        most = min(most, self._noise.left * _MOST_RAISED)
+        threshold = self._threshold()
+        while 2 * share <= most and math.sqrt(self._known.variance(rows, threshold, share)) > _WANTED_NOISE * threshold:
             share *= 2
-        if size > _MOST_CANDIDATES or not self._noise_within(_MOST_NOISE, size, share):
-            return None
-        if self._noise.left - share < _RESERVE:
-            return None
         return share
 
-    def _is_sparse(self, size: int) -> bool:
-        return size > 2 * _SPARSE_CAP and self._threshold() < _SPARSE_BELOW * self._measurer.records
-
-    def _noise_within(self, fraction: float, size: int, share: Fraction) -> bool:
-        """Whether a batch of `size` patterns would get noise of at most this fraction of the threshold."""
-        variance = self._measurer.centred_variance(size, share)
-        if self._is_sparse(size):
-            variance = min(variance, self._measurer.capped_variance(_SPARSE_CAP, share))
-        return math.sqrt(variance) <= fraction * self._threshold()
-
-    def _measure(self, rows: Array, share: Fraction) -> None:
-        if not len(rows):
-            return
-        patterns = self._estimates.patterns.take(rows)
-        if self._is_sparse(len(rows)):
-            measurement = self._measurer.sparse(self._counter, patterns, self._threshold(), share)
-        else:
-            measurement = self._measurer.centred(self._counter, patterns, share)
-        self._estimates.record(rows, measurement)
-        self._counts = self._estimates.fitted()
-        self._errors = self._estimates.best().error
+    def _learn(self, rows: Array, share: Fraction) -> None:
+        if len(rows):
+            self._known.learn(rows, self._threshold(), share)

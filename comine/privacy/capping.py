@@ -40,6 +40,6 @@ def capped_counts(holders: Sequence[Array], cap: int, pure: bool) -> Array:
 
 
 def histogram(holders: Sequence[Array], tops: Sequence[int]) -> Array:
-    """How many records have at most tops[i] hits, and more than tops[i − 1] or 0."""
+    """How many records have at most tops[i] hits, and more than tops[i − 1] or 0. The last bin takes any more."""
     hits = _hits(holders)
-    return np.bincount(np.searchsorted(tops, hits[hits > 0]), minlength=len(tops))
+    return np.bincount(np.searchsorted(tops[:-1], hits[hits > 0]), minlength=len(tops))

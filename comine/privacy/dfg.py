@@ -8,6 +8,7 @@ Privacy: every step pays `Noise` first and shows only what its price covers. A s
 noise as fixed public offsets, so each argument holds against the peer too.
 """
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -15,9 +16,9 @@ import numpy as np
 from comine.base.progress import Progress, Report
 from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
-from comine.mining.interfaces import Counter, Prepared
+from comine.mining.interfaces import Counter, Frequent, Prepared
 from comine.privacy import paths
-from comine.privacy.estimates import Estimates, Published
+from comine.privacy.estimates import REACH, Estimates, Published, is_far_above, rounded_with_intervals
 from comine.privacy.measuring import Measurement, Measurer
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
@@ -33,7 +34,8 @@ _MOST_DRAWS = 5_000_000
 def dfg(records: Prepared, options: Options, noise: Noise, pooling: Pooling, report: Report) -> Published:
     measurer = Measurer(noise, pooling, len(records), _RECORDS_SHARE)
     levels = options.max_size or 1
-    picker = _Picker(noise, pooling, options.threshold(measurer.records), levels)
+    threshold = options.threshold(measurer.records)
+    picker = _Picker(noise, pooling, threshold, levels)
 
     listed = records.catalog_keys()
     supports = records.vocabulary()
@@ -56,9 +58,13 @@ def dfg(records: Prepared, options: Options, noise: Noise, pooling: Pooling, rep
         level = candidates.take(picker.pick(counter.count(candidates)))
 
     _count_along_paths(estimates, counter, measurer, noise.left)
-    counts = estimates.clamped(estimates.best().count)
-    everything = np.ones(len(counts), bool)
-    return estimates.publish(counts, everything, measurer.records, common_variance=0, cut_short=picker.cut_short)
+    measured = estimates.best()
+    likeliest = np.clip(estimates.clamped(measured.count), 1, measurer.records)
+    counts, intervals = rounded_with_intervals(likeliest, *measured.ranges(common_variance=0))
+    frequent = Frequent(space, estimates.patterns, counts)
+    reliable_count = None if picker.cut_short else math.ceil(threshold + REACH * picker.most_noise)
+    cut_short = reliable_count is None or is_far_above(reliable_count, threshold, measurer.records)
+    return Published(frequent, intervals, measurer.records, threshold, reliable_count, cut_short)
 
 
 class _Picker:
@@ -66,6 +72,7 @@ class _Picker:
 
     def __init__(self, noise: Noise, pooling: Pooling, threshold: int, levels: int) -> None:
         self.cut_short = False
+        self.most_noise = 0.0  # the standard deviation on a pick or a probe
         self._noise = noise
         self._pooling = pooling
         self._own_threshold = pooling.public(threshold)
@@ -81,6 +88,9 @@ class _Picker:
         picks = min(wanted, self._most_picks, _MOST_DRAWS // max(len(margins), 1))
         if picks < wanted:
             self.cut_short = True
+        steps = max(picks, len(margins).bit_length(), 1)
+        variance = self._pooling.sites * self._noise.norm_bounded_variance(1, self._share / steps)
+        self.most_noise = max(self.most_noise, math.sqrt(variance))
         return choose(margins, picks, self._noise, self._pooling, self._share)
 
 

@@ -11,14 +11,16 @@ from comine.privacy.fitting import fit
 from comine.privacy.measuring import Measurement
 
 # An interval reaches this many standard deviations each way. That covers 95% under every kind of noise used here.
-_REACH = 2.2
+REACH = 2.2
+_FAR = 1 / 3
+_LEAST_ROOM = 0.05  # of the records
 _LEAST_VARIANCE = 1e-9  # keeps a weight finite
 
-# Each pattern has two weighted averages of its measurements, and each average is kept as five sums.
+# Each pattern has two weighted averages of its measurements, and each average is kept as six sums.
 _AVERAGES = 2
 _UNCAPPED, _CAPPED = range(_AVERAGES)
-_SUMS = 5
-_WEIGHT, _COUNT, _VARIANCE, _BIAS, _WORST_BIAS = range(_SUMS)
+_SUMS = 6
+_WEIGHT, _COUNT, _VARIANCE, _BIAS, _MOST_OVER, _MOST_UNDER = range(_SUMS)
 
 
 class Published(NamedTuple):
@@ -27,6 +29,8 @@ class Published(NamedTuple):
     frequent: Frequent
     intervals: Array
     records: int
+    threshold: int
+    reliable_count: int | None  # no pattern that is at least so common is likely to be missing
     cut_short: bool
 
 
@@ -36,19 +40,43 @@ class Estimate(NamedTuple):
     count: Array  # type: ignore[assignment]
     spread: Array  # the standard deviation of the noise
     error: Array  # the spread, and the bias of a capped count
-    worst_bias: Array
+    most_over: Array
+    most_under: Array
     capped: Array
 
+    def ranges(self, common_variance: float) -> tuple[Array, Array]:
+        """The least and the most that the true counts are likely to be. Uncapped ones share `common_variance`."""
+        reach = REACH * np.sqrt(self.spread**2 + np.where(self.capped, 0, common_variance))
+        return self.count - reach - self.most_over, self.count + reach + self.most_under
 
-def rounded_with_intervals(
-    counts: Array, measured: Array, variance: Array, worst_bias: Array | float
-) -> tuple[Array, Array]:
-    """Counts to publish, each with an interval around its measurement that also holds the count itself."""
+
+def rounded_with_intervals(counts: Array, lows: Array, highs: Array) -> tuple[Array, Array]:
+    """Counts to publish, each with an interval that also holds the count itself."""
     rounded = np.rint(counts).astype(np.int64)
-    reach = _REACH * np.sqrt(variance)
-    low = np.clip(np.floor(measured - reach), 0, rounded)
-    high = np.maximum(np.ceil(measured + reach + worst_bias), rounded)
-    return rounded, np.stack([low, high], axis=1).astype(np.int64)
+    lows = np.clip(np.floor(lows), 0, rounded)
+    highs = np.maximum(np.ceil(highs), rounded)
+    return rounded, np.stack([lows, highs], axis=1).astype(np.int64)
+
+
+def is_far_above(reliable_count: float, threshold: float, records: int) -> bool:
+    """Whether a result that is reliable only from this count is "cut short".
+
+    Near the number of records, what matters is the room between that and the threshold.
+    """
+    room = min(threshold, max(records - threshold, _LEAST_ROOM * records))
+    return reliable_count - threshold > _FAR * room
+
+
+def _terms(measurement: Measurement, size: int) -> Array:
+    weight = 1 / (measurement.variance + measurement.bias * measurement.bias + _LEAST_VARIANCE)
+    terms = np.empty((size, _SUMS))
+    terms[:, _WEIGHT] = weight
+    terms[:, _COUNT] = weight * measurement.counts
+    terms[:, _VARIANCE] = weight * weight * measurement.variance
+    terms[:, _BIAS] = weight * measurement.bias
+    terms[:, _MOST_OVER] = weight * measurement.most_over
+    terms[:, _MOST_UNDER] = weight * measurement.most_under
+    return terms
 
 
 class Estimates:
@@ -58,7 +86,7 @@ class Estimates:
         self.space = space
         self.patterns = Ragged.from_lists([])
         self.sizes = np.empty(0, np.int64)
-        self._parents = Ragged.from_lists([])
+        self.parents = Ragged.from_lists([])
         self._known: set[bytes] = set()
         self._exhausted: dict[int, set[int]] = {}  # by size: rows that together have no new candidate
         self._sums = np.empty((0, _AVERAGES, _SUMS))
@@ -68,7 +96,7 @@ class Estimates:
         rows = self.patterns.height + np.arange(patterns.height)
         self.patterns = Ragged.joined([self.patterns, patterns])
         self.sizes = np.append(self.sizes, sizes)
-        self._parents = self.space.parents(self.patterns)
+        self.parents = self.space.parents(self.patterns)
         self._known.update(row.tobytes() for row in patterns.split(patterns.values))
         self._sums = np.concatenate([self._sums, np.zeros((patterns.height, _AVERAGES, _SUMS))])
         return rows
@@ -110,16 +138,14 @@ class Estimates:
         return Ragged.from_matrix(matrix[np.lexsort(last_column_first)])
 
     def record(self, rows: Array, measurement: Measurement) -> None:
-        """Weigh by inverse squared error. Capped counts run low, so they are kept apart from the others."""
-        weight = 1 / (measurement.variance + measurement.bias**2 + _LEAST_VARIANCE)
-        terms = np.empty((len(rows), _SUMS))
-        terms[:, _WEIGHT] = weight
-        terms[:, _COUNT] = weight * measurement.counts
-        terms[:, _VARIANCE] = weight**2 * measurement.variance
-        terms[:, _BIAS] = weight * measurement.bias
-        terms[:, _WORST_BIAS] = weight * measurement.worst_bias
+        """Weigh by inverse squared error. Capped counts have a bias, so they are kept apart from the others."""
         average = _CAPPED if measurement.capped else _UNCAPPED
-        self._sums[rows, average] += terms
+        self._sums[rows, average] += _terms(measurement, len(rows))
+
+    def replace_all(self, measurement: Measurement) -> None:
+        """For a measurement of every pattern that already holds all the earlier ones."""
+        self._sums[:] = 0
+        self.record(np.arange(self.patterns.height), measurement)
 
     def best(self) -> Estimate:
         """For each pattern, the better of its two averages."""
@@ -132,33 +158,23 @@ class Estimates:
             count=sums[:, _COUNT] / weight,
             spread=spread,
             error=np.sqrt(spread * spread + bias * bias),
-            worst_bias=sums[:, _WORST_BIAS] / weight,
+            most_over=sums[:, _MOST_OVER] / weight,
+            most_under=sums[:, _MOST_UNDER] / weight,
             capped=capped,
         )
 
-    def fitted(self) -> Array:
-        """Consistent counts, near the estimates."""
-        best = self.best()
-        parent_and_child = np.stack([self._parents.values, self._parents.owners], axis=1)
-        laws = [parent_and_child, self.space.diamonds(self._parents)]
-        return self.clamped(fit(best.count, best.error**2 + _LEAST_VARIANCE, laws))
+    def fitted(self, counts: Array, errors: Array, wanted: Array) -> Array:
+        """Consistent counts, near these. Only the wanted patterns pull at their parents."""
+        parent_and_child = np.stack([self.parents.values, self.parents.owners], axis=1)
+        laws = [law[wanted[law].all(axis=1)] for law in (parent_and_child, self.space.diamonds(self.parents))]
+        return self.clamped(fit(counts, errors**2 + _LEAST_VARIANCE, laws))
 
     def clamped(self, values: Array) -> Array:
         """No child above a parent."""
         values = values.copy()
         for size in np.unique(self.sizes)[1:]:
             rows = np.flatnonzero(self.sizes == size)
-            parents = self._parents.take(rows)
+            parents = self.parents.take(rows)
             least_parent = np.minimum.reduceat(values[parents.values], parents.offsets[:-1])
             values[rows] = np.minimum(values[rows], least_parent)
         return values
-
-    def publish(
-        self, counts: Array, chosen: Array, records: int, *, common_variance: float, cut_short: bool
-    ) -> Published:
-        """Round the counts, and give each an interval that holds it. All uncapped ones share `common_variance`."""
-        best = self.best()
-        variance = best.spread**2 + np.where(best.capped, 0, common_variance)
-        counts, intervals = rounded_with_intervals(np.clip(counts, 1, records), best.count, variance, best.worst_bias)
-        frequent = Frequent(self.space, self.patterns, counts)
-        return Published(frequent.where(chosen), intervals[chosen], records, cut_short)

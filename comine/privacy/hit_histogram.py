@@ -1,6 +1,7 @@
 """What a cap on hits would cost in accuracy, judged from a noisy histogram. All of this is post-processing."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 from comine.privacy import capping
@@ -16,24 +17,31 @@ def bin_tops(patterns: int) -> list[int]:
 
 
 class HitHistogram(NamedTuple):
-    """How many records hit about so many of a batch of patterns. Each is taken to be at the top of its bin."""
+    """How many records hit about so many of a batch of patterns."""
 
     tops: list[int]
     records: list[int]
     spread: float  # the standard deviation of the noise on a bin
     pure: bool
 
+    def is_filled(self) -> bool:
+        """Whether any bin stands out from the noise."""
+        return bool(self._filled_bins())
+
     def caps(self) -> list[int]:
-        """The caps worth trying: from half the hits of the busiest records that clearly exist."""
-        busiest = max((top for top, _ in self._filled_bins()), default=1)
-        return [cap for cap in self.tops if cap >= busiest / 2]
+        """The caps worth trying: from half the hits of the busiest records."""
+        return [cap for cap in sorted({*self.tops, *self._middles()}) if cap >= self._busiest() / 2]
 
     def share_lost(self, cap: int) -> float:
         """The share of all hits that a cap takes away, and so about the share that a count loses."""
         filled = self._filled_bins()
-        hits = sum(top * records for top, records in filled)
-        lost = math.fsum(top * records * self._loss(top, cap) for top, records in filled)
-        return lost / max(hits, 1)
+        all_hits = sum(hits * records for hits, records in filled)
+        lost = math.fsum(hits * records * self._loss(hits, cap) for hits, records in filled)
+        return lost / max(all_hits, 1)
+
+    def most_gain(self, cap: int) -> float:
+        """What a capped count must be multiplied by, if all its records are among the busiest."""
+        return capping.UNIT / max(capping.weight(self._busiest(), cap, self.pure), 1)
 
     def worst_loss(self, cap: int) -> float:
         """A likely bound on what one count loses: as much as if every record over the cap held its pattern."""
@@ -42,9 +50,17 @@ class HitHistogram(NamedTuple):
         losses_norm = math.sqrt(math.fsum(loss * loss for loss in losses))
         return max(lost, 0) + _WORST_CASE * self.spread * losses_norm
 
+    def _busiest(self) -> int:
+        """The hits of the busiest records that clearly exist. If none do, the most that there can be."""
+        return max((hits for hits, _ in self._filled_bins()), default=self.tops[-1])
+
+    def _middles(self) -> list[int]:
+        return [(below + 1 + top) // 2 for below, top in pairwise([0, *self.tops])]
+
     def _filled_bins(self) -> list[tuple[int, int]]:
-        bins = zip(self.tops, self.records, strict=True)
-        return [(top, records) for top, records in bins if records > _CLEARLY_FILLED * self.spread]
+        """The hits in the middle of each, and its records."""
+        bins = zip(self._middles(), self.records, strict=True)
+        return [(hits, records) for hits, records in bins if records > _CLEARLY_FILLED * self.spread]
 
     def _loss(self, hits: int, cap: int) -> float:
         """The share of each hit that a record with so many loses."""

@@ -4,6 +4,7 @@ Privacy: the list is public, and the records are touched only through two measur
 """
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,7 @@ from comine.base.ragged import Array
 from comine.mining import named
 from comine.mining.interfaces import Prepared
 from comine.mining.judge import LocalJudge
-from comine.privacy.estimates import rounded_with_intervals
+from comine.privacy.estimates import REACH, rounded_with_intervals
 from comine.privacy.measuring import Measurer
 from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
@@ -25,16 +26,23 @@ def publish_named(records: Prepared, options: Options, noise: Noise, pooling: Po
     # The errors of the size and of a centred count enter a count alike, and this share makes their sum least.
     measurer = Measurer(noise, pooling, len(records), Fraction(1, 1 + math.isqrt(patterns.height)))
     measured = measurer.centred(records.counter(space), patterns, noise.left)
-    variances = np.full(patterns.height, measured.variance + measurer.common_variance)
+    reach = REACH * math.sqrt(measured.variance + measurer.common_variance)
     estimates = measured.counts if rules is None else _consistent(measured.counts, rules)
     counts, intervals = rounded_with_intervals(
-        np.clip(estimates, 0, measurer.records), measured.counts, variances, worst_bias=0
+        np.clip(estimates, 0, measurer.records), measured.counts - reach, measured.counts + reach
     )
 
-    judge = LocalJudge(options.threshold(measurer.records))
+    threshold = options.threshold(measurer.records)
+    judge = LocalJudge(threshold)
     _, kept, rules, *_ = named.passing(listed.selection(counts), options, judge)
     noisy_counts = np.append(counts, measurer.records)
-    return Findings(records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts, intervals=intervals)
+    findings = Findings(
+        records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts, intervals=intervals
+    )
+    if not options.has_threshold:
+        return findings
+    reliable_count = max(threshold, int(intervals[counts < threshold, 1].max(initial=0)))
+    return replace(findings, threshold=threshold, reliable_count=reliable_count)
 
 
 def _consistent(counts: Array, rules: Array) -> Array:

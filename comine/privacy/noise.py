@@ -3,6 +3,7 @@
 With δ > 0 the total is a ρ of zero-concentrated privacy and the noise is discrete Gaussian (Canonne, Kamath and
 Steinke, 2020). With δ = 0 it is ε. Either cost adds up, also when each draw's price depends on earlier noisy
 output, as long as the total is never passed (Rogers et al., 2016; Feldman and Zrnic, 2021).
+So do the δs of selections, each of which is such a draw but for an event of that probability (Whitehouse et al., 2023).
 
 Sensitivities are stated for one record. One person has at most `reach` records, which multiplies them.
 """
@@ -12,7 +13,7 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import opendp.prelude as dp
@@ -35,6 +36,13 @@ class OverspendError(RuntimeError):
     """A mechanism asked for more than its budget, which is a bug. Nothing was drawn."""
 
 
+class Selection(NamedTuple):
+    """The price of one selection."""
+
+    share: Fraction
+    delta_share: Fraction = Fraction(1)  # of the δ that was set aside
+
+
 class Noise:
     """One site's budget for one release. Prices are shares of the total. Half of δ is set aside if `selects`."""
 
@@ -44,6 +52,7 @@ class Noise:
         self._selection_delta = delta / 2 if selects else Fraction(0)
         self.total = epsilon if self.pure else rho_for(epsilon, delta - self._selection_delta)
         self._left = Fraction(1)
+        self._delta_left = Fraction(1)
 
     @property
     def left(self) -> Fraction:
@@ -110,31 +119,39 @@ class Noise:
             raise OverspendError
         return self.norm_bounded(scores, 1, share)
 
-    def select(self, weights: Mapping[str, int], unit: int, share: Fraction) -> tuple[dict[str, int], int]:
-        """The keys whose noisy weight reaches a bar, and the bar. Can be called once.
+    def select(self, weights: Mapping[str, int], unit: int, price: Selection) -> dict[str, int]:
+        """The keys whose noisy weight reaches `selection_bar`. The δs of several selections add up.
 
         A record gives whole weights, of ℓ2 norm at most `unit`, and so to at most unit² keys. The bar is so high
-        that any key which one person alone holds shows with a probability within the δ that was set aside.
+        that any key which one person alone holds shows with a probability within this selection's δ.
         """
-        delta = self._selection_delta
-        if not delta:
+        if not self._selection_delta or not 0 < price.delta_share <= self._delta_left:
             raise OverspendError
-        self._selection_delta = Fraction(0)
-        price = self._charge(share)
+        self._delta_left -= price.delta_share
+        paid = self._charge(price.share)
 
-        most_keys = unit**2 * self.reach
-        most_weight = unit * self.reach  # of one key, and also of them all in ℓ2
-        scale = _root_above(self._gaussian_variance(unit**2, price)) * _SCALE_ROOM
-        bar = _bar(scale, most_keys, most_weight, delta)
-        measurement = _gaussian_threshold(scale, bar)
+        most_keys, most_weight = self._selection_reach(unit)
+        measurement = _gaussian_threshold(self._selection_scale(unit, price), self.selection_bar(unit, price))
         rho, _ = measurement.map((most_keys, most_weight, most_weight))
-        if Fraction(rho) > price:
+        if Fraction(rho) > paid:
             raise OverspendError
 
         held = [key for key, weight in weights.items() if weight > 0]
         numbered = {str(number): weights[key] for number, key in enumerate(held)}  # OpenDP's text ends at a NUL
         noisy = measurement(numbered)
-        return {held[int(number)]: weight for number, weight in noisy.items() if weight > 0}, bar
+        return {held[int(number)]: weight for number, weight in noisy.items() if weight > 0}
+
+    def selection_bar(self, unit: int, price: Selection) -> int:
+        most_keys, most_weight = self._selection_reach(unit)
+        delta = self._selection_delta * price.delta_share
+        return _bar(self._selection_scale(unit, price), most_keys, most_weight, delta)
+
+    def _selection_reach(self, unit: int) -> tuple[int, int]:
+        """The most keys that one person has, and the most weight: of one key, and also of them all in ℓ2."""
+        return unit**2 * self.reach, unit * self.reach
+
+    def _selection_scale(self, unit: int, price: Selection) -> float:
+        return _root_above(self._gaussian_variance(unit**2, price.share * self.total)) * _SCALE_ROOM
 
 
 def _bar(scale: float, keys: int, weight: int, delta: Fraction) -> int:

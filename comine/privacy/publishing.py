@@ -36,4 +36,10 @@ def publish(records: Prepared, options: Options, pooling: Pooling, report: Repor
     space, patterns, counts = frequent
     noisy_counts = np.append(counts, published.records)
     findings = Findings(records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts)
-    return replace(findings, intervals=published.intervals, cut_short=published.cut_short)
+    return replace(
+        findings,
+        intervals=published.intervals,
+        threshold=published.threshold,
+        reliable_count=published.reliable_count,
+        cut_short=published.cut_short,
+    )

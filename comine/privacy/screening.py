@@ -1,4 +1,4 @@
-"""The keys that a release may speak of: from a public catalog, or by private selection. Never the exact ones."""
+"""The keys of a public catalog that could be frequent. The privacy argument is that of `Measurer.capped`."""
 
 import math
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from comine.mining.interfaces import Prepared
 from comine.privacy import capping
 from comine.privacy.measuring import Measurer
 from comine.study.kinds import KINDS
+from comine.study.planning import SMALL_CATALOG
 
 # A record with more labels than this counts for less in the screen of a catalog.
 _CAP = 8
@@ -20,7 +21,6 @@ _CAP = 8
 _SHARES = [Fraction(percent, 100) for percent in (1, 2, 3, 4, 6, 8, 11, 15)]
 
 # Heights in standard deviations of the noise
-_OVER_SELECTION_NOISE = 8  # of a frequent label, which must clear the selection's bar
 _OVER_ABSENT_LABELS = 2  # of a frequent label, above the height that absent ones reach
 _CLEAR_THRESHOLD = 4  # of a threshold that is high enough to screen at half of it
 
@@ -31,38 +31,14 @@ class Screened(NamedTuple):
     hides_below: float
 
 
-def select_keys(records: Prepared, measurer: Measurer, threshold: float, most: int) -> Screened:
-    """Each site names the keys whose weight clears a noisy bar (the weighted Gaussian of Gopi et al., 2020)."""
-    noise = measurer.noise
-    sites = measurer.pooling.sites
-    # The least weight that a frequent key has at the site where it is commonest, unless its records are over-crowded.
-    faintest = threshold * capping.weight(KINDS[records.kind].crowded, cap=1, pure=False) / sites
-
-    def suffices(share: Fraction) -> bool:
-        spread = math.sqrt(noise.norm_bounded_variance(capping.UNIT**2, share))
-        return _OVER_SELECTION_NOISE * spread <= faintest
-
-    noisy, bar = noise.select(_key_weights(records), capping.UNIT, _least_share(suffices))
-    heavy = [key for key, weight in noisy.items() if weight >= faintest / 2]
-    heavy.sort(key=lambda key: (-noisy[key], key))
-    usual_weight = capping.weight(_CAP, cap=1, pure=False)
-    return Screened(measurer.pooling.union(heavy[:most]), hides_below=sites * bar / usual_weight)
-
-
-def _key_weights(records: Prepared) -> dict[str, int]:
-    """Each record spreads a weight of `capping.UNIT`, in ℓ2, over its keys."""
-    keys = sorted(records.vocabulary())
-    space = records.space(keys)
-    weights = records.counter(space).over_holders(partial(capping.capped_counts, cap=1, pure=False), space.seeds())
-    return dict(zip(keys, weights.tolist(), strict=True))
-
-
 def screen_catalog(records: Prepared, measurer: Measurer, threshold: float, most: int) -> Screened:
     """Count the catalog's labels under a cap, and keep the keys all of whose labels could be frequent."""
     pure = measurer.noise.pure
     space = records.space(sorted(records.vocabulary()))
     labels_of = {key: space.labels_of(key) for key in records.catalog_keys()}
     labels = sorted(set().union(*labels_of.values()))
+    if len(labels) <= SMALL_CATALOG and len(labels_of) <= 2 * SMALL_CATALOG:
+        return Screened(list(labels_of), hides_below=0)
     # The least capped count of a frequent label, unless its records are over-crowded.
     faintest = threshold * capping.weight(KINDS[records.kind].crowded, _CAP, pure) / capping.UNIT
     # The standard deviations that no absent label is likely to reach: a little over √(2 log n).

@@ -1,6 +1,7 @@
 """Narrowing a finished result down: by labels, by stricter thresholds, and to the best few."""
 
 import difflib
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
@@ -78,6 +79,7 @@ def _stricter(name: str, value: Any, study: Options) -> Any:
 
 
 def narrowed(findings: Findings, filters: Filters) -> Findings:
+    findings = _with_threshold(findings, filters)
     wanted_rows = _wanted_rows(findings, filters)
     strong = _strong(findings, filters)
     if findings.is_contrast:
@@ -89,6 +91,20 @@ def narrowed(findings: Findings, filters: Filters) -> Findings:
     if filters.best:
         return ranking.best(findings, patterns, rules, filters.best)
     return findings.only(patterns, rules)
+
+
+def _with_threshold(findings: Findings, filters: Filters) -> Findings:
+    """Under a higher threshold other rows of a release are borderline."""
+    if findings.intervals is None or not (filters.min_count or filters.min_support):
+        return findings
+    by_support = math.ceil((filters.min_support or 0) * (findings.records or 0))
+    threshold = max(findings.threshold or 0, filters.min_count or 0, by_support)
+    if findings.reliable_count is None:
+        return replace(findings, threshold=threshold)
+    # The noise leaves the new threshold in as much doubt as the intervals around it show.
+    counts = _counts(findings, "min_count")[:-1]
+    most_missed = int(findings.intervals[counts < threshold, 1].max(initial=0))
+    return replace(findings, threshold=threshold, reliable_count=max(findings.reliable_count, threshold, most_missed))
 
 
 def _wanted_rows(findings: Findings, filters: Filters) -> Array:

@@ -30,6 +30,8 @@ class Findings:
     verdicts: Array | None = None
     intervals: Array | None = None
     cut_short: bool = False
+    threshold: int | None = None
+    reliable_count: int | None = None
     floors: Floors = NO_FLOORS
     of_one_site: bool = False
     sums: Array | None = None
@@ -47,6 +49,13 @@ class Findings:
     @property
     def records(self) -> int | None:
         return None if self.counts is None else int(self.counts[-1])
+
+    @property
+    def reliable_support(self) -> float | None:
+        """In a release, the support from which hardly any pattern is missing. None if there is no such support."""
+        if self.reliable_count is None or not self.records or self.reliable_count > self.records:
+            return None
+        return self.reliable_count / self.records
 
     @property
     def rule_rows(self) -> Array:

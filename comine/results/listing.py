@@ -85,6 +85,8 @@ class Listing(ABC):
             columns["verdict"] = VERDICTS[findings.verdicts[self._verdict_places(positions)]]
         if places is not None:
             columns |= findings.statistics(places)
+        if findings.intervals is not None and findings.threshold is not None:
+            columns["borderline"] = columns["count_low"] < findings.threshold
         return columns
 
     @property

@@ -36,6 +36,7 @@ class Itemset(NamedTuple):
     odds_ratio_low: float | None = None
     odds_ratio_high: float | None = None
     p_value: float | None = None
+    borderline: bool | None = None  # in a release: whether the true count could be below the threshold
 
 
 class Subgraph(NamedTuple):
@@ -62,6 +63,7 @@ class Subgraph(NamedTuple):
     odds_ratio_low: float | None = None
     odds_ratio_high: float | None = None
     p_value: float | None = None
+    borderline: bool | None = None  # in a release: whether the true count could be below the threshold
 
 
 class Rule(NamedTuple):
@@ -87,6 +89,7 @@ class Rule(NamedTuple):
     odds_ratio_low: float | None = None
     odds_ratio_high: float | None = None
     p_value: float | None = None
+    borderline: bool | None = None  # in a release: whether the true count could be below the threshold
 
 
 class Rows(Sequence[Row]):

@@ -46,6 +46,8 @@ class Findings(_message.Message):
     IS_CONTRAST_FIELD_NUMBER: _builtins.int
     OTHERS_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    RELIABLE_COUNT_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
@@ -65,7 +67,7 @@ class Findings(_message.Message):
     intervals: _builtins.bytes
     """In a release, the two ends of each row's interval."""
     cut_short: _builtins.bool
-    """In a release, whether the noise stopped the search early."""
+    """In a release, whether the noise may have hidden patterns well above the threshold."""
     floors_count_persons: _builtins.bool
     """Whether the floors count persons rather than records."""
     of_one_site: _builtins.bool
@@ -80,6 +82,10 @@ class Findings(_message.Message):
     """In a contrast, as `counts`, for the records of the other classes."""
     steps: _builtins.bytes
     """Pairs of a frequent pattern and one that is a step smaller. Numbers past the table stand for rows that it lacks."""
+    threshold: _builtins.int
+    """In a release, the count that a pattern needed. It follows from noisy figures and the options."""
+    reliable_count: _builtins.int
+    """In a release, the count from which hardly any pattern is missing, if that is known."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -110,10 +116,12 @@ class Findings(_message.Message):
         is_contrast: _builtins.bool = ...,
         others: _builtins.bytes | None = ...,
         steps: _builtins.bytes | None = ...,
+        threshold: _builtins.int | None = ...,
+        reliable_count: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "intervals", b"intervals", "others", b"others", "rules", b"rules", "steps", b"steps", "sums", b"sums", "verdicts", b"verdicts"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_reliable_count", b"_reliable_count", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_threshold", b"_threshold", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "intervals", b"intervals", "others", b"others", "reliable_count", b"reliable_count", "rules", b"rules", "steps", b"steps", "sums", b"sums", "threshold", b"threshold", "verdicts", b"verdicts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "is_contrast", b"is_contrast", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "others", b"others", "rules", b"rules", "steps", b"steps", "sums", b"sums", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_reliable_count", b"_reliable_count", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_threshold", b"_threshold", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "is_contrast", b"is_contrast", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "others", b"others", "reliable_count", b"reliable_count", "rules", b"rules", "steps", b"steps", "sums", b"sums", "threshold", b"threshold", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bands: _TypeAlias = _typing.Literal["bands"]  # noqa: Y015
     _WhichOneofArgType__bands: _TypeAlias = _typing.Literal["_bands", b"_bands"]  # noqa: Y015
@@ -123,12 +131,16 @@ class Findings(_message.Message):
     _WhichOneofArgType__intervals: _TypeAlias = _typing.Literal["_intervals", b"_intervals"]  # noqa: Y015
     _WhichOneofReturnType__others: _TypeAlias = _typing.Literal["others"]  # noqa: Y015
     _WhichOneofArgType__others: _TypeAlias = _typing.Literal["_others", b"_others"]  # noqa: Y015
+    _WhichOneofReturnType__reliable_count: _TypeAlias = _typing.Literal["reliable_count"]  # noqa: Y015
+    _WhichOneofArgType__reliable_count: _TypeAlias = _typing.Literal["_reliable_count", b"_reliable_count"]  # noqa: Y015
     _WhichOneofReturnType__rules: _TypeAlias = _typing.Literal["rules"]  # noqa: Y015
     _WhichOneofArgType__rules: _TypeAlias = _typing.Literal["_rules", b"_rules"]  # noqa: Y015
     _WhichOneofReturnType__steps: _TypeAlias = _typing.Literal["steps"]  # noqa: Y015
     _WhichOneofArgType__steps: _TypeAlias = _typing.Literal["_steps", b"_steps"]  # noqa: Y015
     _WhichOneofReturnType__sums: _TypeAlias = _typing.Literal["sums"]  # noqa: Y015
     _WhichOneofArgType__sums: _TypeAlias = _typing.Literal["_sums", b"_sums"]  # noqa: Y015
+    _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
+    _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
     _WhichOneofReturnType__verdicts: _TypeAlias = _typing.Literal["verdicts"]  # noqa: Y015
     _WhichOneofArgType__verdicts: _TypeAlias = _typing.Literal["_verdicts", b"_verdicts"]  # noqa: Y015
     @_typing.overload
@@ -140,11 +152,15 @@ class Findings(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__others) -> _WhichOneofReturnType__others | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reliable_count) -> _WhichOneofReturnType__reliable_count | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rules) -> _WhichOneofReturnType__rules | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__steps) -> _WhichOneofReturnType__steps | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sums) -> _WhichOneofReturnType__sums | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__verdicts) -> _WhichOneofReturnType__verdicts | None: ...
 

@@ -23,7 +23,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "'", "＝", "＋", "－", "＠")
 
 def _figures(column: Array, spell_word: Callable[[Any], str], before: str = "") -> list[str]:
     """Spell each distinct figure once, after `before`. One that is undefined gives no text at all."""
-    spell = spell_word if column.dtype == object else repr
+    spellings: dict[str, Callable[[Any], str]] = {"O": spell_word, "b": _json}
+    spell = spellings.get(column.dtype.kind, repr)
     distinct, repeats = np.unique(column, return_inverse=True)
     spelled = np.array([before + spell(figure) for figure in distinct.tolist()], object)
     spelled[distinct != distinct] = ""
@@ -122,6 +123,8 @@ def write_gspan(result: Result, part: Part, path: Path) -> None:
             lines += [f"e {source} {target} {printable(label)}".rstrip() for source, target, label in graph.edges]
             if graph.verdict:
                 lines.append(f"# {graph.verdict}")
+            if graph.borderline:
+                lines.append("# borderline")
             file.write("\n".join(lines) + "\n")
 
 

@@ -34,6 +34,7 @@ def describe(result: Result) -> dict[str, Any]:
         description["floors"] = {**findings.floors._asdict(), "withheld": result.withheld}
     if mode_of(result.options).noisy:
         description["cut_short"] = findings.cut_short
+        description["reliable_support"] = findings.reliable_support
     if result.records is not None:
         description["records"] = result.records
     if result.stats:

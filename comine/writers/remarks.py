@@ -9,7 +9,7 @@ from comine.results.result import Result
 from comine.study.disclosure import promise
 from comine.study.modes import mode_of
 from comine.study.options import flag
-from comine.writers.phrases import counted, from_pooling
+from comine.writers.phrases import counted, figure, from_pooling
 
 
 def remarks(result: Result) -> list[str]:
@@ -82,11 +82,37 @@ def _on_release(result: Result, found: str) -> list[str]:
         f"The strength of that protection (differential privacy) is {promise(result.options)}. "
         "Smaller values protect more.",
     ]
-    if result.findings.cut_short:
+    return lines + _on_missing(result) + _on_borderline(result)
+
+
+def _on_missing(result: Result) -> list[str]:
+    findings = result.findings
+    lines = []
+    if findings.reliable_support is not None:
+        support = figure("support", findings.reliable_support)
         lines.append(
-            "The search was cut short by the noise, so patterns may be missing. Raise --epsilon or the threshold."
+            f"The result is reliable down to a support of about {support} ({findings.reliable_count:,} records). "
+            "Below that, the noise may have hidden patterns."
+        )
+    elif findings.reliable_count is not None:
+        lines.append("The noise may have hidden patterns of any support.")
+    if findings.cut_short:
+        lines.append(
+            "The search was cut short by the noise, so patterns well above the threshold may be missing. "
+            "`comine plan` shows which --epsilon and threshold can work."
         )
     return lines
+
+
+def _on_borderline(result: Result) -> list[str]:
+    listing = result.pattern_listing
+    marks = listing.measures(listing.positions).get("borderline")
+    if marks is None or not marks.any():
+        return []
+    return [
+        f"Marked as borderline: {counted(int(marks.sum()), 'patterns')} whose range reaches below the threshold. "
+        "Such a pattern may be here only because of the noise."
+    ]
 
 
 def _on_filters(result: Result) -> list[str]:

@@ -40,6 +40,8 @@ def _first_rows(part: str, listing: Listing, directed: bool) -> Table:
     for row in listing.rows[:shown]:
         figures = [_with_interval(row, name) for name in names]
         mark = " (from pooling)" if is_from_pooling(row) else ""
+        if row.borderline:
+            mark += " (borderline)"
         table.add_row(Text(printable(phrase(row, directed)) + mark), *figures)
     return table
 

@@ -14,7 +14,7 @@ from scipy import optimize, stats
 from comine.limits import DELTAS, EPSILONS
 from comine.privacy import capping, linf
 from comine.privacy import noise as noise_module
-from comine.privacy.noise import Noise, OverspendError, rho_for
+from comine.privacy.noise import Noise, OverspendError, Selection, rho_for
 
 ONE = Fraction(1)
 DRAWS = 12_000
@@ -102,12 +102,13 @@ def test_the_budget_cannot_be_passed():
 
 
 @pytest.mark.parametrize(("delta", "reach"), [("1e-6", 1), ("1e-9", 1), ("1e-9", 100), ("1e-3", 5)])
-def test_selection_hides_what_one_person_holds_and_runs_once(delta, reach):
+def test_selection_hides_what_one_person_holds_until_its_delta_is_spent(delta, reach):
     noise = Noise(ONE, Fraction(delta), reach, selects=True)
     weights = {f"rare\0{index}": 64 * reach for index in range(2000)} | {"common": 10**9, "absent": 0}
-    assert set(noise.select(weights, 64, ONE / 10)[0]) == {"common"}
+    for _ in range(2):
+        assert set(noise.select(weights, 64, Selection(ONE / 10, delta_share=ONE / 2))) == {"common"}
     with pytest.raises(OverspendError):
-        noise.select(weights, 64, ONE / 10)
+        noise.select(weights, 64, Selection(ONE / 10, delta_share=ONE / 1000))
 
 
 def discrete_tail(scale, start):
@@ -116,7 +117,7 @@ def discrete_tail(scale, start):
     return masses[start:].sum() / (2 * masses.sum() - masses[0])
 
 
-def selection_given_to_opendp(monkeypatch, budget, share):
+def selection_given_to_opendp(monkeypatch, budget, price):
     """The scale and the bar, as the sampler gets them."""
     calls = []
     make = noise_module.dp.m.make_gaussian_threshold
@@ -127,7 +128,7 @@ def selection_given_to_opendp(monkeypatch, budget, share):
 
     with monkeypatch.context() as patch:
         patch.setattr(noise_module.dp.m, "make_gaussian_threshold", recording)
-        budget.select({}, capping.UNIT, share)
+        budget.select({}, capping.UNIT, price)
     (call,) = calls
     return call
 
@@ -135,13 +136,13 @@ def selection_given_to_opendp(monkeypatch, budget, share):
 @pytest.mark.parametrize("delta", DELTAS, ids=str)
 @pytest.mark.parametrize("epsilon", [Fraction("0.2"), ONE, Fraction(10), EPSILONS[1]], ids=str)
 def test_selection_keeps_within_its_delta_and_rho_by_exact_sums(monkeypatch, epsilon, delta):
-    for reach, share in product([1, 5], [ONE / 100, ONE * 15 / 100, ONE]):
+    for reach, share, delta_share in product([1, 5], [ONE / 100, ONE * 15 / 100, ONE], [ONE, ONE / 2]):
         budget = Noise(epsilon, delta, reach, selects=True)
-        scale, bar = selection_given_to_opendp(monkeypatch, budget, share)
+        scale, bar = selection_given_to_opendp(monkeypatch, budget, Selection(share, delta_share))
         most_weight = capping.UNIT * reach
         most_keys = capping.UNIT**2 * reach
         risk = most_keys * discrete_tail(scale, bar - most_weight)
-        assert delta / 50 < risk <= delta / 2
+        assert delta / 50 < risk / delta_share <= delta / 2
         assert most_weight**2 / (2 * Fraction(scale) ** 2) <= share * budget.total
 
 

@@ -21,7 +21,7 @@ _FOR_EACH_FIGURE = 0.04
 _FOR_THE_SHORTEST = 0.2
 _FOR_VERDICTS = {"fails": 0.4, "undecided": 0.1}
 
-_MARKS = ["", "less than chance", "from pooling"]
+_MARKS = ["", "less than chance", "from pooling", "borderline", "borderline and less than chance"]
 _NO_HIGH_END = -1
 
 
@@ -169,4 +169,8 @@ def _marks(measures: dict[str, Array], rows: int) -> Array:
         marks[measures[name].round(2) < 1] = _MARKS.index("less than chance")
     if measures.keys() >= {"lift", "adjusted_lift"}:
         marks[from_pooling(measures["lift"], measures["adjusted_lift"])] = _MARKS.index("from pooling")
+    if "borderline" in measures:  # only in a release, which has no adjusted lift
+        is_marked = marks > 0
+        marks[measures["borderline"] & is_marked] = _MARKS.index("borderline and less than chance")
+        marks[measures["borderline"] & ~is_marked] = _MARKS.index("borderline")
     return marks
