@@ -4,6 +4,9 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from comine.base.ragged import Array
 from comine.privacy import capping
 
 _CLEARLY_FILLED = 3  # standard deviations above 0, at which a bin is taken to hold records
@@ -39,15 +42,24 @@ class HitHistogram(NamedTuple):
         lost = math.fsum(hits * records * self._loss(hits, cap) for hits, records in filled)
         return lost / max(all_hits, 1)
 
-    def most_gain(self, cap: int) -> float:
-        """What a capped count must be multiplied by, if all its records are among the busiest."""
-        return capping.UNIT / max(capping.weight(self._busiest(), cap, self.pure), 1)
+    def most_lost(self, cap: int, capped_counts: Array) -> Array:
+        """Likely bounds on what these counts have lost.
 
-    def worst_loss(self, cap: int) -> float:
-        """A likely bound on what one count loses: as much as if every record over the cap held its pattern."""
-        losses = [self._loss(top, cap) for top in self.tops]
-        lost = math.fsum(loss * records for loss, records in zip(losses, self.records, strict=True))
-        losses_norm = math.sqrt(math.fsum(loss * loss for loss in losses))
+        At worst every record over the cap holds the pattern. And at worst its records are all among the busiest that
+        clearly exist, besides any that are busier still, but too few to show.
+        """
+        busiest = self._busiest()
+        gain = capping.UNIT / max(capping.weight(busiest, cap, self.pure), 1)
+        by_share = np.maximum(capped_counts, 0) * (gain - 1) + self._most_lost_above(busiest, cap)
+        bounds: Array = np.minimum(by_share, self._most_lost_above(0, cap))
+        return bounds
+
+    def _most_lost_above(self, hits: int, cap: int) -> float:
+        """If every record in the bins above so many hits holds a pattern."""
+        bins = zip(self._middles(), self.tops, self.records, strict=True)
+        losses = [(self._loss(top, cap), records) for middle, top, records in bins if middle > hits]
+        lost = math.fsum(loss * records for loss, records in losses)
+        losses_norm = math.sqrt(math.fsum(loss * loss for loss, _ in losses))
         return max(lost, 0) + _WORST_CASE * self.spread * losses_norm
 
     def _busiest(self) -> int:

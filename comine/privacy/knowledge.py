@@ -148,8 +148,10 @@ class _Dense:
         self.add(estimates.patterns)
 
         items = estimates.best()
+        lows, highs = items.ranges(common_variance=0)
+        errors = (highs - lows) / (2 * REACH)  # which allows for all that a cap may have cost
         values = np.append(measurer.records, 2 * items.count - measurer.records)
-        variances = np.append(measurer.records_variance, 4 * np.square(items.error))
+        variances = np.append(measurer.records_variance, 4 * np.square(errors))
         self._parities.record(values, 1 / variances)
 
     def add(self, patterns: Ragged) -> None:

@@ -133,8 +133,7 @@ class Measurer:
         weighted = counter.over_holders(partial(capping.capped_counts, cap=cap, pure=self.noise.pure), patterns)
         low_counts = self.capped(weighted, cap, counts_share).counts
         added = np.maximum(low_counts, 0) * (gain(cap) - 1)
-        most_lost = np.minimum(np.maximum(low_counts, 0) * (histogram.most_gain(cap) - 1), histogram.worst_loss(cap))
-        most_under = np.maximum(most_lost - added, 0)
+        most_under = np.maximum(histogram.most_lost(cap, low_counts) - added, 0)
         return Measurement(low_counts * gain(cap), variance(cap), bias(cap), added, most_under, capped=True)
 
     def hit_histogram(self, counter: Counter, patterns: Ragged, share: Fraction, most_hits: int = 0) -> HitHistogram:

@@ -111,6 +111,16 @@ def test_faint_labels_are_found_once_the_common_ones_are_left_out():
     assert len(found.patterns) > 100
 
 
+def test_intervals_allow_for_long_records_that_are_too_few_to_show():
+    random = Random(0)
+    labels = [f"i{number}" for number in range(150)]
+    rows = [random.sample(labels, 3) for _ in range(20_000)] + [random.sample(labels, 100) for _ in range(120)]
+    data = transactions(rows)
+    truth = oracles.answer_of(comine.mine(data, min_count=1, max_size=1))[0]
+    found = [each for _ in range(4) for each in comine.mine(data, min_count=300, max_size=1, epsilon=1).patterns]
+    assert np.mean([each.count_low <= truth[each.items] <= each.count_high for each in found]) > 0.7
+
+
 @pytest.mark.parametrize("epsilon", ["0.05", "0.5", "5"])
 def test_hardly_any_pattern_is_missing_above_the_reliable_support(epsilon):
     truth = oracles.answer_of(comine.mine(DENSE, min_support="0.6"))[0]
