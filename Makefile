@@ -6,7 +6,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -I protos \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	protos/comine/v1/*.proto
 
-.PHONY: setup demo test test-slow test-bounds lint protos dist bench
+.PHONY: setup demo test test-slow test-bounds mutants lint protos dist bench
 
 setup: .venv/.ready
 
@@ -29,6 +29,10 @@ test-slow: setup
 test-bounds: setup
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile \
 		tests/mining tests/readers tests/secure tests/protocols/test_hostile_peer.py tests/writers/test_output.py
+
+# Plants weaknesses in a copy of the source, one at a time, and fails unless the tests catch each.
+mutants: setup
+	$(BIN)/python tests/mutants/plant.py $(ONLY)
 
 lint: setup
 	$(BIN)/ruff check .

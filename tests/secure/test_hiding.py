@@ -211,6 +211,11 @@ def test_over_two_rounds_of_ferret_nothing_is_used_or_sent_twice(monkeypatch):
     assert set(messages.values()) == {1}
 
 
-def test_the_keys_of_a_transfer_have_no_common_difference():
-    offered, _ = run_both(lambda channel: Transfers(channel, b"test").draw(1000, 1000, KEY))[0]
+def test_transfers_share_no_difference_of_keys_and_no_choice_bits():
+    def site(channel):
+        supply = Transfers(channel, b"test")
+        return [supply.draw(1000, 1000, KEY) for _ in range(2)]
+
+    (offered, chosen), (_, chosen_next) = run_both(site)[0]
     check_noise((offered.zero.view(np.uint8) ^ offered.one.view(np.uint8)).tobytes())
+    assert is_balanced(chosen.bits ^ chosen_next.bits)
