@@ -43,7 +43,7 @@ def catcher(copy, weakness):
 
 
 def main(words):
-    chosen = [each for each in WEAKNESSES if all(word in each.name for word in words)]
+    chosen = [each for each in WEAKNESSES if not words or any(word in each.name for word in words)]
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
         shutil.copy(ROOT / "pyproject.toml", copy)

@@ -43,8 +43,8 @@ SHUFFLES = [
     (
         "lists are not padded",
         ALIGNMENT,
-        "[4**power for power in range(4, 16)",
-        "[power for power in range(999)",
+        "[4**power for power in range(4, 16) if 4**power <= MAX_KEYS]",
+        "range(999)",
         PRIVACY,
     ),
 ]

@@ -72,6 +72,7 @@ def test_a_peer_that_echoes_cannot_toss_coins():
             return toss(channel, b"test")
         while (frame := channel.carrier.get()).HasField("chunk"):
             channel.carrier.put(frame)
+        channel.carrier.put(frame)
         channel.finish = lambda: None
 
     with pytest.raises(CheckError):
