@@ -9,9 +9,10 @@ from comine.base.kernel import inner_leaf, kernel, with_room
 from comine.base.ragged import Array, Ragged
 from comine.mining.bitsets import holder_bits
 
+NO_BITS = -1
+
 _WORD_BITS = 64
-_BITS_A_POSITION = 32  # so bits take no more room than a list, for an item in one record of so many
-_NO_BITS = -1
+_COMMON_ONE_IN = 256  # an item in so many of the records has bits, which take up to eight times its list's room
 _BATCH = 2**20  # positions of records
 
 
@@ -23,13 +24,30 @@ class Postings(NamedTuple):
 
 def postings_of(records: Ragged, names: Array, items: int) -> Postings:
     """`names` gives each of the records' items a number below `items`, or -1 to drop it."""
-    named = names[records.values]
-    kept = named >= 0
-    lists = Ragged.grouped(named[kept], records.owners[kept], items)
-    common = np.flatnonzero(lists.lengths * _BITS_A_POSITION >= records.height)
-    bit_rows = np.full(items + 1, _NO_BITS, np.int32)  # the last entry is that of the name -1
+    lists = _lists(records, names, items)
+    common = np.flatnonzero(lists.lengths * _COMMON_ONE_IN >= records.height)
+    bit_rows = np.full(items + 1, NO_BITS, np.int32)  # the last entry is that of the name -1
     bit_rows[common] = np.arange(len(common))
     return Postings(lists, bit_rows, holder_bits(records, bit_rows[names], len(common)))
+
+
+@kernel
+def _lists(records: Ragged, names: Array, items: int) -> Ragged:
+    """A counting sort, in which offsets[item + 1] moves from the start of the item's list to its end."""
+    offsets = np.zeros(items + 2, np.int64)
+    for value in records.values:
+        if names[value] >= 0:
+            offsets[names[value] + 2] += 1
+    for item in range(items):
+        offsets[item + 2] += offsets[item + 1]
+    positions = np.empty(offsets[-1], np.int32)
+    for record in range(len(records.offsets) - 1):
+        for place in range(records.offsets[record], records.offsets[record + 1]):
+            item = names[records.values[place]]
+            if item >= 0:
+                positions[offsets[item + 1]] = record
+                offsets[item + 1] += 1
+    return Ragged(positions, offsets[:-1])
 
 
 def holders(postings: Postings, patterns: Ragged) -> Iterator[Array]:
@@ -95,7 +113,7 @@ def _push(postings: Postings, item: int, stack: Array, bounds: Array, depth: int
         return top + len(own)
     below = stack[bounds[depth - 1] : top]
     bit_row = postings.bit_rows[item]
-    if bit_row != _NO_BITS:
+    if bit_row != NO_BITS:
         return _write_flagged(below, postings.bits[bit_row], stack, top)
     if len(below) < len(own):
         return _write_common(below, own, stack, top)

@@ -14,7 +14,7 @@ from comine.base.ragged import Array, Ragged
 from comine.base.text import fold
 from comine.mining.interfaces import Counter, Frequent, Space
 from comine.mining.itemsets.condensed import condensed_itemsets
-from comine.mining.itemsets.counting import TreeCounter
+from comine.mining.itemsets.counting import ItemsetCounter
 from comine.mining.itemsets.excess import proves_too_many
 from comine.mining.itemsets.fpgrowth import expanded, find_families
 from comine.mining.itemsets.fptree import build
@@ -105,7 +105,7 @@ class Baskets:
         return ItemsetSpace(keys)
 
     def counter(self, space: Space) -> Counter:
-        counter = TreeCounter(self._rows, numbers_in(space.keys, self._labels), len(space.keys))
+        counter = ItemsetCounter(self._rows, numbers_in(space.keys, self._labels), len(space.keys))
         return knowing_persons(counter, self._people)
 
     def mine(self, min_count: int, max_size: int | None, keep: Keep, limit: int, report: Report = silent) -> Frequent:
