@@ -77,6 +77,12 @@ class Ragged(NamedTuple):
         lengths = self.lengths
         return Ragged.from_lengths(self.values[np.repeat(wanted, lengths)], lengths[wanted])
 
+    def beside(self, other: "Ragged") -> "Ragged":
+        """Each row, followed by the same row of `other`."""
+        row_numbers = np.arange(2 * self.height).reshape(2, -1)
+        halves = Ragged.joined([self, other]).take(row_numbers.T.ravel())
+        return Ragged(halves.values, halves.offsets[::2].copy())
+
     def split(self, flat: Sequence[Any] | Array) -> list[Any]:
         """Cut a sequence with an entry for each value into rows."""
         return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]

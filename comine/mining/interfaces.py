@@ -102,6 +102,20 @@ class Frequent(NamedTuple):
         return Frequent(self.space, self.patterns.where(wanted), self.counts[wanted])
 
 
+class Request(NamedTuple):
+    max_size: int | None
+    limit: int
+    only_maximal: bool = False
+
+
+class Search(Protocol):
+    def __call__(self, seeds: Frequent, counter: Counter, judge: Judge, request: Request, report: Report) -> Frequent:
+        """The frequent patterns, from a seed for each key, all of which are frequent. Raises PatternLimitError.
+
+        Each question to the judge, and each report, follows from the answers before it.
+        """
+
+
 class Prepared(Protocol):
     """One site's records under a study's conventions for labels and direction."""
 

@@ -8,8 +8,9 @@ from comine.base.progress import Progress, Report, silent
 from comine.base.ragged import Array, Ragged
 from comine.errors import PatternLimitError
 from comine.mining.condensing import condense
-from comine.mining.interfaces import Counter, Frequent, Judge, Prepared
+from comine.mining.interfaces import Counter, Frequent, Judge, Prepared, Request, Search
 from comine.mining.judge import LocalJudge
+from comine.study.kinds import KINDS
 from comine.study.options import Keep
 
 
@@ -64,6 +65,12 @@ def _row_of_prefix(level: Ragged, candidate: Array) -> int:
     return int(rows[0])
 
 
+def search(seeds: Frequent, counter: Counter, judge: Judge, request: Request, report: Report) -> Frequent:
+    """Implements `interfaces.Search` for any kind of pattern."""
+    frequent = climb(seeds, counter, judge, request.max_size, request.limit, report)
+    return frequent.where(condense(frequent, "maximal", judge)) if request.only_maximal else frequent
+
+
 def mine_by_counting(
     records: Prepared, min_count: int, max_size: int | None, keep: Keep, limit: int, report: Report = silent
 ) -> Frequent:
@@ -73,5 +80,6 @@ def mine_by_counting(
     keys = sorted(key for key, support in supports.items() if support >= min_count)
     space = records.space(keys)
     seeds = Frequent(space, space.seeds(), np.array([supports[key] for key in keys], np.int64))
-    frequent = climb(seeds, records.counter(space), judge, max_size, limit, report)
-    return frequent.where(condense(frequent, keep, judge))
+    search_of_kind: Search = KINDS[records.kind].search.load()
+    frequent = search_of_kind(seeds, records.counter(space), judge, Request(max_size, limit, keep == "maximal"), report)
+    return frequent.where(condense(frequent, keep, judge)) if keep == "closed" else frequent

@@ -24,6 +24,7 @@ class KindEntry(NamedTuple):
     list_size: int
     crowded: int  # a release aims to find a frequent label even if its records have this many labels each
     records: Named  # the class of its data sets, a `mining.interfaces.StoredRecords`
+    search: Named  # finds the frequent patterns by asking a judge: a `mining.interfaces.Search`
     form: Named  # how a result holds, checks and spells its patterns: a `results.forms.Form`
     maximal: Named  # finds the maximal patterns of a result, for the report
 
@@ -38,6 +39,7 @@ KINDS: dict[Kind, KindEntry] = {
         list_size=16_384,
         crowded=128,
         records=Named("comine.mining.itemsets.transactions:Transactions"),
+        search=Named("comine.mining.itemsets.search:search"),
         form=Named("comine.results.forms.itemsets:ItemsetForm"),
         maximal=Named("comine.writers.maximal:among_itemsets"),
     ),
@@ -50,6 +52,7 @@ KINDS: dict[Kind, KindEntry] = {
         list_size=4096,
         crowded=16,
         records=Named("comine.mining.graphs.collection:Graphs"),
+        search=Named("comine.mining.levels:search"),
         form=Named("comine.results.forms.graphs:GraphForm"),
         maximal=Named("comine.writers.maximal:among_graphs"),
     ),

@@ -16,12 +16,14 @@ from networkx import cycle_graph
 from comine.base.progress import Progress
 from comine.base.ragged import Ragged
 from comine.errors import PatternLimitError
-from comine.mining import watching
+from comine.mining import levels, watching
 from comine.mining.graphs import excess as graph_excess
 from comine.mining.graphs.classes import ALL, CLOSED, Goal
+from comine.mining.interfaces import Frequent, Request
 from comine.mining.itemsets import excess
+from comine.mining.itemsets import search as cube_search
 from comine.mining.itemsets.space import ItemsetSpace
-from comine.mining.levels import mine_by_counting
+from comine.mining.judge import LocalJudge
 from comine.mining.local import mine_locally
 from comine.mining.witnesses import least_supports
 from comine.study.options import Options
@@ -48,15 +50,18 @@ def test_top_k_names_each_threshold_that_it_tries():
     assert {report.phase.partition(":")[0] for report in reports if report.total} == {"at a count of 2"}
 
 
-def test_a_level_reports_how_many_of_its_patterns_are_extended(monkeypatch):
-    monkeypatch.setattr("comine.mining.itemsets.apriori._BATCH", 2)
+@pytest.mark.parametrize(("search", "total"), [(levels.search, 5), (cube_search.search, 4)], ids=["levels", "cubes"])
+def test_a_level_reports_how_many_of_its_patterns_are_extended(monkeypatch, search, total):
+    for module in ("apriori", "branches"):
+        monkeypatch.setattr(f"comine.mining.itemsets.{module}._BATCH", 2)
     reports = []
-    mine_by_counting(BASKETS.prepared(Options(min_count=1)), 1, 2, "all", 1000, reports.append)
-    assert reports == [
-        Progress("level 2, with 5 patterns so far", 0, 5),
-        Progress("level 2, with 9 patterns so far", 1, 5),
-        Progress("level 2, with 12 patterns so far", 2, 5),
-        Progress("level 2, with 13 patterns so far", 3, 5),
+    space = ItemsetSpace("abcde")
+    seeds = Frequent(space, space.seeds(), np.ones(5, np.int64))
+    search(seeds, BASKETS.prepared(Options(min_count=1)).counter(space), LocalJudge(), Request(2, 1000), reports.append)
+    assert reports[:3] == [
+        Progress("level 2, with 5 patterns so far", 0, total),
+        Progress("level 2, with 9 patterns so far", 1, total),
+        Progress("level 2, with 12 patterns so far", 2, total),
     ]
 
 

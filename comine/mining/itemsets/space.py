@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from comine.base.ragged import Array, Ragged, ranges
+from comine.errors import ProtocolError
 from comine.mining.itemsets import apriori
 from comine.mining.itemsets.excess import fewest_to_pass
-from comine.mining.itemsets.lookup import index_of, parent_rows
+from comine.mining.itemsets.lookup import ABSENT, index_of, parent_rows
 from comine.mining.witnesses import Witness
 
 _MOST_WITNESSES = 64
@@ -45,7 +46,10 @@ class ItemsetSpace(NamedTuple):
     def parents(self, patterns: Ragged) -> Ragged:
         """Entry j of a row is the itemset without its item j. A single item has no parents."""
         lengths = patterns.lengths
-        return Ragged.from_lengths(parent_rows(index_of(patterns)), np.where(lengths > 1, lengths, 0))
+        rows = parent_rows(index_of(patterns))
+        if (rows == ABSENT).any():  # only false answers of a peer can bring that about
+            raise ProtocolError("a frequent itemset has a subset that is not")
+        return Ragged.from_lengths(rows, np.where(lengths > 1, lengths, 0))
 
     def diamonds(self, parents: Ragged) -> Array:
         """X, X + i, X + i + j and X + j. The sum counts the records that hold X but neither item.
