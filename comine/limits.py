@@ -3,6 +3,8 @@
 from fractions import Fraction
 
 MAX_RECORDS = 2**31 - 1
+# In `discover` a site states that it has fewer than 2 to one of these powers of records.
+SIZE_CLASSES = (17, 21, 25, 31)
 MAX_DENOMINATOR = 10**9
 MAX_LINE_CHARACTERS = 2**24
 MAX_VERTICES = 2**16 - 1  # in one graph

@@ -13,8 +13,7 @@ import numpy as np
 from comine.base.progress import Progress
 from comine.base.ragged import Ragged
 from comine.mining import named
-from comine.mining.interfaces import Frequent
-from comine.mining.levels import climb
+from comine.mining.interfaces import Frequent, Request, Search
 from comine.mining.selection import Selection
 from comine.protocols.figures import for_analyst
 from comine.protocols.floor import FlooredCounter, FlooredRecords
@@ -25,6 +24,7 @@ from comine.protocols.top_k import Descent
 from comine.protocols.vocabulary import Vocabulary
 from comine.results.bands import Banded
 from comine.results.findings import Findings
+from comine.study.kinds import KINDS
 
 
 class _Search(NamedTuple):
@@ -32,15 +32,17 @@ class _Search(NamedTuple):
     judge: JointJudge
     counter: FlooredCounter
     bands_of: Callable[[Ragged], Banded] | None = None  # if the search itself shows a band of each support
+    is_condensed: bool = False
 
 
 def discover(session: Session, records: FlooredRecords) -> Outcome:
     options = session.options
     session.check_confidence()
+    session.state_size(len(records) + len(records.others or ()))
     search = _search(session, records)
 
     session.report(Progress(f"concluding, with {search.selection.frequent.patterns.height:,} patterns"))
-    selection = search.selection.condensed(options, search.judge)
+    selection = search.selection if search.is_condensed else search.selection.condensed(options, search.judge)
     counter_of_others = None
     if records.others is not None:
         counter_of_others = records.others.counter(selection.frequent.space)
@@ -75,8 +77,10 @@ def _at_threshold(session: Session, records: FlooredRecords, judge: JointJudge) 
     space = records.space(keys)
     counter = records.counter(space)
     seeds = Frequent(space, space.seeds(), vocabulary.counts_of(keys))
-    frequent = climb(seeds, counter, judge, options.max_size, limit, session.report)
-    return _Search(with_rules(session, records, frequent, judge, limit), judge, counter)
+    only_maximal = options.keep == "maximal" and not (options.finds_rules or options.needs_steps)
+    search_of_kind: Search = KINDS[records.kind].search.load()
+    frequent = search_of_kind(seeds, counter, judge, Request(options.max_size, limit, only_maximal), session.report)
+    return _Search(with_rules(session, records, frequent, judge, limit), judge, counter, is_condensed=only_maximal)
 
 
 def _of_named(session: Session, records: FlooredRecords, judge: JointJudge) -> _Search:

@@ -142,7 +142,7 @@ def _banded(
             session.report(Progress(f"finding the bands of {figure}", start, height))
             rows = slice(start, start + rows_at_once)
             by_edge = np.concatenate([margins(rows, edge) for edge in edges])
-            reached = arithmetic.compare(by_edge, width).reshape(len(edges), -1)
+            reached = session.compare(by_edge, width).reshape(len(edges), -1)
             if only_if is not None:
                 reached = arithmetic.both(reached, SharedBits.joined([only_if[rows]] * len(edges)))
             shares[rows] = arithmetic.open_steps_to_analyst(reached)

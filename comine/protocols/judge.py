@@ -20,15 +20,16 @@ class JointJudge:
     """Implements `mining.interfaces.Judge` on the pooled records, for counts that come from `records`."""
 
     def __init__(self, session: Session, records: FlooredRecords, question: Options) -> None:
+        self._session = session
         self._arithmetic = session.arithmetic
         self._records = records
-        self.threshold = PooledThreshold(session.arithmetic, question, len(records))
+        self.threshold = PooledThreshold(session, question, len(records))
 
     def _reached(self, counts: Array) -> SharedBits:
         return self.threshold.reached_by(counts)
 
     def _passed(self, margins: Array, width: int) -> SharedBits:
-        return self._arithmetic.compare(margins, width)
+        return self._session.compare(margins, width)
 
     def frequent(self, counts: Array) -> Array:
         return self._arithmetic.open(self._reached(counts))
@@ -64,7 +65,7 @@ class JointJudge:
 
     def any_equal(self, larger: Array, smaller: Array, group_sizes: Array) -> Array:
         differences = self._records.differences(larger, smaller)
-        equal = self._arithmetic.compare(-differences, COUNT_WIDTH)
+        equal = self._session.compare(-differences, COUNT_WIDTH)
         return self._arithmetic.open(self._arithmetic.any(equal, group_sizes))
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from comine.base.ragged import Array
 from comine.errors import StudyError
-from comine.limits import COUNT_WIDTH, MAX_RECORDS
-from comine.secure.arithmetic import Arithmetic
+from comine.limits import COUNT_WIDTH
+from comine.protocols.session import Session
 from comine.secure.shares import SharedBits, SharedNumbers
 from comine.study.options import Options
 from comine.v1.study_pb2 import Failure
@@ -16,7 +16,8 @@ from comine.v1.study_pb2 import Failure
 class PooledThreshold:
     """It is the sum of each site's `_term` and of one shared bit."""
 
-    def __init__(self, arithmetic: Arithmetic, options: Options, records: int) -> None:
+    def __init__(self, session: Session, options: Options, records: int) -> None:
+        arithmetic = session.arithmetic
         self._arithmetic = arithmetic
         self._bit: SharedBits | None = None
         support = options.min_support
@@ -28,7 +29,7 @@ class PooledThreshold:
         else:
             self._term, self._bit = arithmetic.split_ceiling(support * records, support.denominator)
             # A site's margin lies between −s·n and (1 − s)·n, give or take the rounding.
-            self._decisive = math.ceil(min(support, 1 - support) * MAX_RECORDS) + 2
+            self._decisive = math.ceil(min(support, 1 - support) * session.most_records) + 2
 
     def reached_by(self, counts: Array) -> SharedBits:
         margins = np.clip(counts - self._term, -self._decisive, self._decisive)

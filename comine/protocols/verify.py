@@ -59,7 +59,7 @@ def verify(session: Session, records: FlooredRecords) -> Outcome:
     options = session.options
     size = options.list_length(records.kind)
     session.check_confidence()
-    threshold = PooledThreshold(session.arithmetic, options, len(records))
+    threshold = PooledThreshold(session, options, len(records))
     threshold.check_floor(max(session.floors.sizes))
 
     session.report(Progress("listing the sites' own patterns"))

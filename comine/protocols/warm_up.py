@@ -9,6 +9,7 @@ from comine.secure.ot import ferret
 from comine.study.definition import Participant, Study
 from comine.study.kinds import KINDS, Kind
 from comine.study.options import Options
+from comine.study.terms import Terms
 
 _SITES = (Participant("a" * 64, "a"), Participant("b" * 64, "b"))
 
@@ -20,7 +21,7 @@ def warm_up(kind: Kind) -> None:
     confidence = Fraction(1) if entry.has_rules else None
     options = Options.of_two_sites(min_count=1, keep="maximal", catalog=records.labels, min_confidence=confidence)
     study = Study("0" * 32, "", _SITES, options, records.schema)
-    run_both(lambda channel: run_study(channel, study, records, 1, lambda _: None))
+    run_both(lambda channel: run_study(channel, study, records, Terms(floor=1), lambda _: None))
     ferret.warm_up()
 
 

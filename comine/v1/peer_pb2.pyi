@@ -49,6 +49,7 @@ class _StepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Step.ValueType],
     STEP_COINS: _Step.ValueType  # 20
     STEP_CHALLENGE: _Step.ValueType  # 21
     STEP_ANSWER: _Step.ValueType  # 22
+    STEP_SIZE_CLASS: _Step.ValueType  # 23
 
 class Step(_Step, metaclass=_StepEnumTypeWrapper):
     """The type of a protocol message. The receiver always knows which comes next, and its length or a bound on it."""
@@ -76,6 +77,7 @@ STEP_NOISY: Step.ValueType  # 19
 STEP_COINS: Step.ValueType  # 20
 STEP_CHALLENGE: Step.ValueType  # 21
 STEP_ANSWER: Step.ValueType  # 22
+STEP_SIZE_CLASS: Step.ValueType  # 23
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
 @_typing.final

@@ -17,6 +17,7 @@ from comine.errors import InputError, StudyError
 from comine.study.codec import word
 from comine.study.definition import Study
 from comine.study.modes import mode_of
+from comine.study.terms import Terms
 from comine.transport.link import PeerLink
 from comine.v1.site_pb2 import Stats
 from comine.v1.study_pb2 import Failure, State
@@ -123,7 +124,8 @@ class Run:
         try:
             execution.prepare(job)
             ruling = self._start()
-            written = execution.compute(Begin(ruling.policy.min_count, ruling.extras))
+            terms = Terms(ruling.policy.min_count, ruling.extras)
+            written = execution.compute(Begin(terms))
             self._store(Stats(**written.stats, seconds=execution.seconds), written.digests, execution.sent_digest)
             execution.conclude()
             self.finish()

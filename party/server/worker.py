@@ -21,9 +21,9 @@ from comine.base.progress import Progress
 from comine.errors import ProtocolError, StudyError
 from comine.secure.channel import Channel
 from comine.study.definition import Study
-from comine.study.extras import Extra
 from comine.study.kinds import Kind
 from comine.study.modes import mode_of
+from comine.study.terms import Terms
 from comine.v1.peer_pb2 import Frame, Standing
 from comine.v1.study_pb2 import Failure, State
 from party.server.failures import classify
@@ -54,10 +54,9 @@ class Prepared(NamedTuple):
 
 
 class Begin(NamedTuple):
-    """The study is recorded as started, and charged. These are the terms as they stand now."""
+    """The study is recorded as started, and charged."""
 
-    floor: int
-    extras: frozenset[Extra]
+    terms: Terms  # as they stand now
 
 
 class Written(NamedTuple):
@@ -154,10 +153,10 @@ def _run(job: Job, carrier: PipeCarrier, daemon: _Daemon) -> None:
     records, _ = snapshots.load(job.dataset)
     if job.charged:
         _await_prepared_peer(carrier)
-    terms = daemon.await_begin()
+    terms = daemon.await_begin().terms
 
     channel = Channel(carrier, is_a=job.is_a)
-    outcome, stats = run_study(channel, job.study, records, terms.floor, daemon.tell, terms.extras)
+    outcome, stats = run_study(channel, job.study, records, terms, daemon.tell)
 
     daemon.tell(Progress("writing the result"))
     daemon.tell(Written(stats, _write(outcome, job.paths)))

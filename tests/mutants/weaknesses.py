@@ -139,7 +139,13 @@ FLOORS = [
     ("few exceptions enter", "protocols/floor.py", "wholes, self.small_group)", "wholes, 0)", FLOOR),
     ("small differences enter", "protocols/floor.py", "differences > self.small_group", "differences > 0", FLOOR),
     ("the floor counts records, not persons", "protocols/floor.py", "if len(in_doubt):", "if False:", FLOOR),
-    ("the runner passes the floor by", "protocols/runner.py", "study.options, floor)", "study.options, 1)", FLOOR),
+    (
+        "the runner passes the floor by",
+        "protocols/runner.py",
+        "study.options, terms.floor)",
+        "study.options, 1)",
+        FLOOR,
+    ),
 ]
 
 NOISES = [

@@ -1,14 +1,21 @@
+from fractions import Fraction
+
+import numpy as np
 import oracles
 import pytest
 from harness import analyst_result, baskets, questions, study_of, thresholds, transactions, views
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import comine
+from comine.base.ragged import Ragged
 from comine.errors import PatternLimitError, StudyError
+from comine.mining.itemsets.transactions import Transactions
 from comine.protocols.runner import run_study
 from comine.results.result import Result
 from comine.secure.loopback import run_both
 from comine.study.options import Options
+from comine.study.terms import Terms
 
 CATALOG = tuple("abcdefg")
 
@@ -38,6 +45,22 @@ def test_ties_at_the_threshold(size_a, size_b, support, data):
     rows = [["a"] * (index in holders) + ["b"] * (index in holders[1:]) for index in range(size_a + size_b)]
     result = analyst_result(rows[:size_a], rows[size_a:], min_support=support, catalog=CATALOG)
     assert [(each.items, each.count) for each in result.patterns] == [(("a",), None)]
+
+
+@pytest.mark.parametrize("sizes", [(2**17 - 1, 2**17 - 1), (2**17 - 1, 1), (3, 2**17)])
+def test_narrow_comparisons_at_the_edge_of_a_size_class(sizes):
+    """Each site has an item in all its records and the other's in none, so the margins are as large as they can be."""
+    sites = [
+        Transactions(["all", own], Ragged.from_matrix(np.tile([0, 1], (size, 1))), np.arange(size))
+        for own, size in zip("ab", sizes, strict=True)
+    ]
+    rows = [["all", "a"]] * sizes[0] + [["all", "b"]] * sizes[1]
+    share_of_a = Fraction(sizes[0], len(rows))
+    for share in (share_of_a, share_of_a + Fraction(1, 10**7)):
+        share = share.limit_denominator(10**9)
+        question = {"min_support": min(share, Fraction(1, 2)), "min_confidence": share, "keep": "closed"}
+        found = analyst_result(*sites, reveal="counts", **question)
+        assert oracles.answer_of(found) == oracles.answer_of(comine.mine(rows, **question))
 
 
 def test_each_site_keeps_its_own_counts():
@@ -73,11 +96,13 @@ def test_sites_with_no_label_in_common():
 def test_sites_must_hold_the_same_study():
     data = transactions([["a"]])
     with pytest.raises(StudyError, match="different studies"):
-        run_both(lambda channel: run_study(channel, study_of(min_count=1 + channel.is_a), data, 1, print))
+        run_both(lambda channel: run_study(channel, study_of(min_count=1 + channel.is_a), data, Terms(1), print))
 
 
 def test_one_huge_basket_is_refused_after_a_few_comparisons():
     rows, progress = [[f"i{index}" for index in range(60)]], []
     with pytest.raises(PatternLimitError):
-        run_both(lambda channel: run_study(channel, study_of(min_count=2), transactions(rows), 1, progress.append))
+        run_both(
+            lambda channel: run_study(channel, study_of(min_count=2), transactions(rows), Terms(1), progress.append)
+        )
     assert not [step for step in progress if "level 3" in str(step)]

@@ -7,13 +7,19 @@ import numpy as np
 import oracles
 import pytest
 from graph_oracle import records
-from harness import views
+from harness import transactions, views
 
+from comine.base.progress import silent
+from comine.base.ragged import Ragged
 from comine.mining.graphs.space import edge_key
+from comine.mining.interfaces import Frequent, Request
+from comine.mining.itemsets.search import search
+from comine.mining.itemsets.transactions import Transactions
 from comine.protocols.judge import JointJudge
 from comine.results.codec import encode_findings
 from comine.secure import alignment, cipher, gates
 from comine.secure.arithmetic import Arithmetic
+from comine.study.options import Options
 
 QUESTION = {"min_support": "0.3", "min_confidence": "0.7", "keep": "closed", "reveal": "counts"}
 OUTPUT = ["bread-loaf", "butter-pat", "cheese-bit", "damson-jam"]
@@ -30,14 +36,28 @@ PEERS = [
 ]
 
 
+def answers_from_the_result(patterns, max_size=None):
+    """The search, run by someone who has no data: the result itself stands in for the records."""
+    batches = []
+
+    class Judge:
+        def frequent(self, counts):
+            batches.append((counts > 0).tolist())
+            return counts > 0
+
+    known = transactions(patterns).prepared(Options(min_count=1))
+    space = known.space(sorted(known.vocabulary()))
+    seeds = Frequent(space, space.seeds(), np.ones(len(space.keys), np.int64))
+    search(seeds, known.counter(space), Judge(), Request(max_size, 10**6), silent)
+    return batches
+
+
 def expected_openings(patterns, rules, aligned):
     """Every opened batch, from the output and the size of the aligned list. The order in a batch is left out."""
     frequent = {subset for pattern in patterns for subset in oracles.subsets(pattern)}
     items = sorted(item for (item, *more) in frequent if not more)
     batches = [[False], [True] * len(items) + [False] * (aligned - len(items))]
-    for size in range(2, len(items) + 1):
-        candidates = [each for each in combinations(items, size) if set(combinations(each, size - 1)) <= frequent]
-        batches.append([each in frequent for each in candidates])
+    batches += answers_from_the_result(patterns)
     held = {(tuple(sorted(antecedent + consequent)), consequent) for antecedent, consequent in rules}
     for size in range(1, len(items)):
         batches.append(
@@ -74,6 +94,29 @@ def audit(monkeypatch, own_is_a):
 @pytest.mark.parametrize("own_is_a", [True, False])
 def test_discover_shows_only_the_stated_leakage(monkeypatch, own_is_a):
     audit(monkeypatch, own_is_a)
+
+
+@pytest.mark.parametrize("max_size", [None, 4])
+def test_on_dense_data_every_opened_bit_follows_from_the_maximal_itemsets(monkeypatch, max_size):
+    leaks.record_openings(monkeypatch)
+    labels = np.array(list("abcdefghijkl"))
+    rows = [labels[row].tolist() for row in np.random.default_rng(0).random((80, 12)) < np.linspace(0.98, 0.6, 12)]
+    question = {"min_support": "0.3", "keep": "maximal", "max_size": max_size}
+    maximal, _ = oracles.answer(rows, **question)
+    for view in views(rows[:30], rows[30:], catalog=tuple(labels.tolist()), **question):
+        assert view.opened == [[False], [True] * 12, *answers_from_the_result(maximal, max_size)]
+
+
+def test_a_site_states_only_its_size_class_and_may_raise_it():
+    def stated(records, size_class, **options):
+        data = Transactions(["a"], Ragged.from_matrix(np.zeros((records, 1))), np.arange(records))
+        view, _ = views(OWN, data, size_classes=(17, size_class), min_support="0.5", catalog=("a",), **options)
+        return [data[0] for step, data in view.frames if step == "STEP_SIZE_CLASS"]
+
+    assert stated(1, 17) == stated(2**17 - 1, 17) == [17]
+    assert stated(2**17, 17) == stated(1, 21) == [21]
+    assert stated(1, 31) == [31]
+    assert stated(1000, 17, epsilon=50) == []
 
 
 def test_without_counts_the_analyst_gets_the_same_bytes_for_other_data():

@@ -16,6 +16,7 @@ from comine.study.definition import Participant, Study
 from comine.study.extras import EXTRAS
 from comine.study.options import Options
 from comine.study.schema import Schema
+from comine.study.terms import Terms
 from comine.v1.peer_pb2 import Step
 
 baskets = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=7), min_size=1, max_size=24)
@@ -68,16 +69,15 @@ def study_of(kind="itemsets", people=False, classes=False, **options):
     return Study("0" * 32, "c" * 64, sites, Options.of_two_sites(**options), schema)
 
 
-def views(a, b, floors=(1, 1), extras=(EXTRAS, EXTRAS), **options):
+def views(a, b, floors=(1, 1), extras=(EXTRAS, EXTRAS), size_classes=(17, 17), **options):
     data = [transactions(site) if isinstance(site, list) else site for site in (a, b)]
     study = study_of(data[0].schema.kind, data[0].schema.people, data[0].schema.classes, **options)
 
     def site(channel):
         view = channel.carrier = View(channel.carrier, study)
         index = not channel.is_a
-        view.outcome, view.stats = run_study(
-            channel, study, data[index], floors[index], view.progress.append, extras[index]
-        )
+        terms = Terms(floors[index], extras[index], size_classes[index])
+        view.outcome, view.stats = run_study(channel, study, data[index], terms, view.progress.append)
         return view
 
     return run_both(site)

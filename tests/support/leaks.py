@@ -8,7 +8,7 @@ from comine.secure.cipher import to_points
 from comine.secure.comparison import Comparator
 
 # The messages that are public or output. All others must look like noise.
-IN_CLEAR = {"STEP_HELLO", "STEP_LIST_SIZE", "STEP_NAMES"}
+IN_CLEAR = {"STEP_HELLO", "STEP_LIST_SIZE", "STEP_NAMES", "STEP_SIZE_CLASS"}
 
 
 def record_openings(monkeypatch):

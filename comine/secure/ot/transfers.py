@@ -27,8 +27,8 @@ from comine.v1.peer_pb2 import Step
 
 KEY = np.dtype("V16")
 
-# A study that needs no more transfers than this is done before Ferret would have paid for its start.
-_SILENT_FROM = 10 * TILE
+# A study that needs no more tiles than this is done before Ferret would have paid for its start.
+_SILENT_FROM = 10
 
 
 class Offered(NamedTuple):
@@ -66,7 +66,7 @@ class Transfers:
         self._context = toss(channel, context)
         self._softspoken = SoftSpoken(channel, self._context)
         self._silent: Iterator[Tile] | None = None
-        self._demand = 0  # until Ferret starts
+        self._extended = 0  # tiles, until Ferret starts
         self._sending = _Direction(self._context, sender_is_a=channel.is_a)
         self._receiving = _Direction(self._context, sender_is_a=not channel.is_a)
         self._deltas = np.tile(self._softspoken.delta, (TILE, 1))  # NumPy is slow to broadcast rows of two words
@@ -113,9 +113,11 @@ class Transfers:
     def _next_tiles(self, shortfall: int) -> list[Tile]:
         """From SoftSpoken while the study is small, and from Ferret ever after."""
         if self._silent is None:
-            tiles = _tiles_for(shortfall)
-            self._demand += tiles * TILE
-            if self._demand <= _SILENT_FROM:
+            room = _SILENT_FROM - self._extended
+            if _tiles_for(shortfall) <= room:
+                # Each extension takes three messages in turn, so the supply grows by half at the least.
+                tiles = min(max(_tiles_for(shortfall), self._extended // 2), room)
+                self._extended += tiles
                 return self._softspoken.extend(tiles)
             seeds = self._softspoken.extend(_tiles_for(SEED_TRANSFERS))
             self._silent = silent_tiles(self.channel, self._context, self._softspoken.delta, seeds)
