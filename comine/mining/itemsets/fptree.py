@@ -1,4 +1,4 @@
-"""The FP-tree (Han, Pei and Yin, 2000) in arrays, and its projection. Miners and the counter all use these.
+"""The FP-tree (Han, Pei and Yin, 2000) in arrays, and its projection. All the miners use these.
 
 Items fall along every path from the root, so projecting on an item leaves only greater ones, and a pattern
 grows in rising order. Each tree numbers its own items from 0, in the same order.
@@ -23,6 +23,8 @@ _ROOT = 0
 _NO_BRANCH = 0  # in a slot of the hash table of branches; the root is nobody's child
 _ITEM_BITS = 24  # in the key of that table. A wider item only makes keys collide.
 _SHORT_ROW = 256
+_MASK_BITS = 63
+_WAITING_SLOTS = 2**13
 
 _NODE = np.dtype(
     [
@@ -84,10 +86,68 @@ def scratch_for(root: Tree) -> Scratch:
 @kernel
 def build(records: Ragged, names: Array, items: int) -> Tree:
     """The root tree. `names` gives each of the records' items a number below `items`, or -1 to drop it."""
+    tree = _empty_tree(items, len(records.values))
+    branches = np.zeros(table_size(len(records.offsets)), np.int32)
+    if items <= _MASK_BITS:
+        size = _insert_as_masks(tree, branches, records, names)
+    else:
+        size = _insert_sorted(tree, branches, records, names)
+    _list_members(tree, size)
+    return tree
+
+
+@inner_leaf
+def _weight_of(record: int) -> int:
+    return mix(record) << _COUNT_BITS | 1
+
+
+@inner
+def _insert_as_masks(tree: Tree, branches: Array, records: Ragged, names: Array) -> int:
+    """With few items a record is one word, which needs no sorting. Returns the size of the tree.
+
+    A record waits in a slot, where its repeats join it, until another takes the slot.
+    """
     values, offsets = records
-    tree = _empty_tree(items, len(values))
+    bits = np.zeros(len(names), np.int64)
+    for item in range(len(names)):
+        if names[item] > _DROPPED:
+            bits[item] = 1 << names[item]
+    waiting = np.zeros(_WAITING_SLOTS, np.int64)
+    weights = np.zeros(_WAITING_SLOTS, np.int64)
+    path = np.empty(_MASK_BITS + 1, np.int32)
     size = 1
-    branches = np.zeros(table_size(len(offsets)), np.int32)
+    for record in range(len(offsets) - 1):
+        mask = 0
+        for position in range(np.uint64(offsets[record]), np.uint64(offsets[record + 1])):
+            mask |= bits[np.uint32(values[position])]  # unsigned, which spares a test
+        slot = mix(mask) % _WAITING_SLOTS
+        if waiting[slot] != mask:
+            size = _insert(tree, size, branches, path, _unpack(waiting[slot], path), weights[slot])
+            waiting[slot] = mask
+            weights[slot] = 0
+        weights[slot] += _weight_of(record)
+    for slot in range(_WAITING_SLOTS):
+        size = _insert(tree, size, branches, path, _unpack(waiting[slot], path), weights[slot])
+    return size
+
+
+@inner_leaf
+def _unpack(mask: int, path: Array) -> int:
+    """List the bits of a mask in `path`. Returns how many they are."""
+    length = item = 0
+    while mask >> item:
+        path[length] = item
+        length += (mask >> item) & 1
+        item += 1
+    return length
+
+
+@inner
+def _insert_sorted(tree: Tree, branches: Array, records: Ragged, names: Array) -> int:
+    """Returns the size of the tree."""
+    values, offsets = records
+    items = len(tree.header)
+    size = 1
     row = np.empty(items + 1, np.int32)
     path = np.empty(items, np.int32)
     for record in range(len(offsets) - 1):
@@ -96,10 +156,8 @@ def build(records: Ragged, names: Array, items: int) -> Tree:
             row[length] = names[values[position]]
             length += row[length] > _DROPPED  # measured: a branch here is slower
         _sort_distinct(row, length, path)
-        weight = mix(record) << _COUNT_BITS | 1
-        size = _insert(tree, size, branches, path, length, weight)
-    _list_members(tree, size)
-    return tree
+        size = _insert(tree, size, branches, path, length, _weight_of(record))
+    return size
 
 
 @inner_leaf

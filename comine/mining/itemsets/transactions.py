@@ -140,11 +140,12 @@ def _distinct(rows: Ragged, numbers: Array, items: int) -> tuple[Ragged, Array]:
     supports = np.zeros(items, np.int64)
     end = 0
     for row in range(1, len(offsets)):
-        for position in range(rows.offsets[row - 1], rows.offsets[row]):
-            item = numbers[rows.values[position]]
-            if item >= 0 and last_row[item] != row:
+        for position in range(np.uint64(rows.offsets[row - 1]), np.uint64(rows.offsets[row])):
+            number = numbers[np.uint32(rows.values[position])]
+            item = np.uint32(number)  # unsigned, which spares a test at each use
+            if number >= 0 and last_row[item] != row:
                 last_row[item] = row
-                values[end] = item
+                values[np.uint64(end)] = number
                 supports[item] += 1
                 end += 1
         offsets[row] = end
