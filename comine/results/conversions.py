@@ -1,47 +1,69 @@
 """Results as pandas frames and NetworkX graphs."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from comine.base.extras import need
 from comine.base.ragged import Array
-from comine.results.findings import ANTECEDENT, CONSEQUENT
-from comine.results.listing import Listing, PatternListing, RuleListing
-
-_MLXTEND_NAMES = {"items": "itemsets", "antecedent": "antecedents", "consequent": "consequents"}
+from comine.results.findings import ANTECEDENT, CONSEQUENT, Findings
+from comine.results.listing import PatternListing, RuleListing
+from comine.results.rows import Itemset
 
 
 def patterns_frame(listing: PatternListing) -> Any:
     """With mlxtend's columns in its order, and ours after them."""
     measures = listing.measures(listing.positions)
     first = {"support": measures["support"]} if "support" in measures else {}
-    return need("pandas", "frames").DataFrame(
-        first | _shape_columns(listing) | measures | listing.texts(listing.positions)
-    )
+    if listing.row_type is Itemset:
+        shapes = {"itemsets": _frozensets(listing.findings, listing.wholes(listing.positions))}
+    else:
+        shapes = {name: np.fromiter(cells, object) for name, cells in listing.shapes(listing.positions).items()}
+    return need("pandas", "frames").DataFrame(first | shapes | measures | listing.texts(listing.positions))
 
 
 def rules_frame(listing: RuleListing) -> Any:
     """With mlxtend's columns in its order, and ours after them."""
-    columns = _shape_columns(listing)
+    rules = listing.table_rows(listing.positions)
+    sides, repeats = np.unique(rules[:, [ANTECEDENT, CONSEQUENT]], return_inverse=True)  # many rules share a side
+    antecedents, consequents = _frozensets(listing.findings, sides)[repeats].T
+    columns = {"antecedents": antecedents, "consequents": consequents}
     measures = listing.measures(listing.positions)
     counts = listing.findings.counts
     if counts is not None:
-        supports = counts[listing.table_rows(listing.positions)] / counts[-1]
+        supports = counts[rules] / counts[-1]
         columns |= _mlxtend_figures(measures, supports[:, ANTECEDENT], supports[:, CONSEQUENT])
     return need("pandas", "frames").DataFrame(columns | measures)
 
 
-def _shape_columns(listing: Listing) -> dict[str, Any]:
-    pandas = need("pandas", "frames")
-    columns = {}
-    for name, cells in listing.shapes(listing.positions).items():
-        if name in _MLXTEND_NAMES:
-            columns[_MLXTEND_NAMES[name]] = pandas.Series(list(map(frozenset, cells)), dtype=object)
-        else:
-            columns[name] = pandas.Series(cells, dtype=object)
-    return columns
+def _frozensets(findings: Findings, rows: Array) -> Array:
+    """Those of one size are made together, straight from the columns of their labels."""
+    table = findings.table
+    labels = np.array(findings.labels, object)
+    sizes = table.lengths[rows]
+    sets = np.empty(len(rows), object)
+    with _without_collecting():
+        for size in np.unique(sizes).tolist():
+            places = np.flatnonzero(sizes == size)
+            starts = table.offsets[rows[places]]
+            columns = [labels[table.values[starts + column]].tolist() for column in range(size)]
+            sets[places] = np.fromiter(map(frozenset, zip(*columns, strict=True)), object, len(places))
+    return sets
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Python would search a million new sets for cycles again and again, which takes longer than making them."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _mlxtend_figures(measures: dict[str, Array], antecedent: Array, consequent: Array) -> dict[str, Array]:
