@@ -51,6 +51,7 @@ class Comparator:
         self.comparisons = 0
         self.transfers = transfers
         self._channel = transfers.channel
+        self._sends_first = self._channel.is_a
 
     def compare(self, margins: Array, width: int, borrow: Array | None = None) -> Array:
         """Shares of [x_A + x_B − borrow >= 0], for |x| < 2^(width − 1), width <= 63 and one shared bit `borrow`."""
@@ -83,10 +84,14 @@ class Comparator:
     def _through_digits(self, operands: Array, verdicts: Array, width: int, digit_bits: int) -> Array:
         base = 1 << digit_bits
         depth = -(-width // digit_bits)
-        for layer in layers(self.transfers, _digit_gate(digit_bits), depth, len(operands)):
+        for layer in layers(
+            self.transfers, _digit_gate(digit_bits), depth, len(operands), sends_first=self._sends_first
+        ):
             digits = operands.astype(np.uint8) & (base - 1)
             verdicts = layer(self._channel, verdicts * np.uint8(base) | digits)
             operands >>= digit_bits
+        # The receiver of the last layer is the first to know a verdict, so it is ready to ask first in the next chain.
+        self._sends_first ^= depth % 2 == 0
         return verdicts
 
     def negate(self, shares: Array) -> Array:
@@ -108,7 +113,7 @@ class Comparator:
         shares = np.empty(len(words), np.uint8)
         for start in range(0, len(words), _SLICE):
             batch = words[start : start + _SLICE]
-            (layer,) = layers(self.transfers, _or_gate(fan_in), 1, len(batch))
+            (layer,) = layers(self.transfers, _or_gate(fan_in), 1, len(batch), sends_first=self._sends_first)
             shares[start : start + _SLICE] = layer(self._channel, batch)
         return shares
 

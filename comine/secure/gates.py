@@ -81,14 +81,16 @@ class _Receiver(NamedTuple):
         return shares
 
 
-def layers(transfers: Transfers, gate: Gate, depth: int, count: int) -> Iterator[_Sender | _Receiver]:
+def layers(
+    transfers: Transfers, gate: Gate, depth: int, count: int, *, sends_first: bool
+) -> Iterator[_Sender | _Receiver]:
     """Prepare a chain of `depth` batches of gates. Each is called once, in order, with this site's secrets.
 
     After the first, the highest bit of a secret must be this site's share from the layer before. The sites take
     turns to send. A sender's share is the highest bit of its next random index, so that bit needs no message,
     its table and its next index travel together, and a layer costs half a round trip.
     """
-    first_sent = 0 if transfers.channel.is_a else 1
+    first_sent = 0 if sends_first else 1
     sent_layers = range(first_sent, depth, 2)
     transfers_a_layer = gate.bits * count
     sending = len(sent_layers) * transfers_a_layer

@@ -65,7 +65,7 @@ def test_the_receiver_of_a_gate_can_read_no_entry_of_the_table_but_its_own():
     gate = gates.Gate(np.zeros((8, 8), bool))
 
     def site(channel):
-        (layer,) = gates.layers(Transfers(channel, b"test"), gate, 1, 20_000)
+        (layer,) = gates.layers(Transfers(channel, b"test"), gate, 1, 20_000, sends_first=channel.is_a)
         return layer, layer(channel, np.zeros(20_000, np.uint8))
 
     sender, receiver = tapped(site)
@@ -83,7 +83,7 @@ def test_no_mask_serves_twice_in_a_chain_of_gates():
     def site(channel):
         shares = np.zeros(4096, np.uint8)
         every_share = []
-        for layer in gates.layers(Transfers(channel, b"test"), gate, 6, 4096):
+        for layer in gates.layers(Transfers(channel, b"test"), gate, 6, 4096, sends_first=channel.is_a):
             shares = layer(channel, shares << 2)
             every_share.append(shares)
         return every_share
