@@ -10,10 +10,10 @@ from benchmarks.harness import Bench
 from benchmarks.overview import draw_overview
 
 BENCHMARKS = {
-    "itemsets": ["fpgrowth", "rules", "discover", "houston", "apriori"],
+    "itemsets": ["fpgrowth", "rules", "discover", "maximal", "houston", "apriori"],
     "graphs": ["subgraphs", "condensed", "prunings"],
     "findings": ["findings", "bands", "questions"],
-    "secure": ["comparison", "verify", "link"],
+    "secure": ["comparison", "checks", "verify", "link"],
     "release": ["accuracy", "releases"],
     "files": ["startup", "growth", "formats", "folders"],
     "report": ["report"],

@@ -76,7 +76,21 @@ def discover(bench: Bench) -> None:
 
     header = ["Data, support", "Comparisons", "MB sent", "MB a site", "mlxtend s", "comine s", "Times faster"]
     publish("discover", header, measure([row for row in ROWS if row != ROWS[5]], 2), means=[6])
-    publish("discover-other", header, measure([ROWS[5], *OTHER_ROWS[::2]], 1), means=[6])
+    publish("discover-other", header, measure([ROWS[5], *OTHER_ROWS], 2), means=[6])
+
+
+def maximal(bench: Bench) -> None:
+    def measure() -> Iterator[list[Any]]:
+        for name, support in [("mushroom", "0.02"), ("connect", "0.5"), ("connect", "0.3"), ("chess", "0.3")]:
+            question = {"min_support": support, "keep": "maximal"}
+            with bench.halves(f"itemsets/{name}.dat") as sites:
+                seconds, result = study(sites, 2, **question)
+            pooled = comine.mine(bench.plain(f"itemsets/{name}.dat"), **question)
+            if {each.items for each in result.patterns} != {each.items for each in pooled.patterns}:
+                raise RuntimeError("the answers differ")
+            yield [f"{name} {support}", len(result.patterns), int(result.stats["comparisons"]), seconds]
+
+    publish("maximal", ["Data, support", "Maximal itemsets", "Comparisons", "comine s"], measure())
 
 
 def houston(bench: Bench) -> None:

@@ -22,6 +22,7 @@ from comine.results.findings import Findings
 from comine.secure.loopback import run_both
 from comine.study.definition import Participant, Study
 from comine.study.options import Options
+from comine.study.terms import Terms
 
 RUNS = 10
 THRESHOLDS = [{"min_support": each} for each in ("0.4", "0.45", "0.5", "0.55", "0.6")]
@@ -118,7 +119,9 @@ def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], 
     asked = Study("0" * 32, "", sites, Options.of_two_sites(**question, **mechanism), records.schema)
     scores = []
     for _ in range(RUNS):
-        (outcome, _), _ = run_both(lambda channel: run_study(channel, asked, halves[channel.is_a], 1, lambda _: None))
+        (outcome, _), _ = run_both(
+            lambda channel: run_study(channel, asked, halves[channel.is_a], Terms(1), lambda _: None)
+        )
         findings = outcome.shared
         frequent, rows = _as_frequent(findings, halves[0]._space)
         found, maximal = _named(frequent)
@@ -143,7 +146,7 @@ def _as_frequent(findings: Findings, space: Any) -> tuple[Frequent, Array]:
         rows = np.array([row_of.get(bytes(pattern), -1) for pattern in spelled.split(spelled.values)], np.int64)
         parts.append(Frequent(space, batch, rows).where(rows >= 0))
         batch = Ragged.joined(space.extend(parts[-1].patterns))
-    _, patterns, rows = Frequent.joined(space, parts)
+    _, patterns, rows, _ = Frequent.joined(space, parts)
     return Frequent(space, patterns, findings.counts[rows]), rows
 
 

@@ -8,16 +8,24 @@ from dataclasses import replace
 from queue import Queue
 from threading import Thread
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
+import comine
 from benchmarks.harness import HOUSTON, Bench, peer, publish, site_megabytes, study
+from comine.base.progress import silent
 from comine.base.ragged import Array
+from comine.protocols.runner import run_study
 from comine.secure.arithmetic import Arithmetic
 from comine.secure.channel import Channel
 from comine.secure.loopback import run_both
-from comine.secure.ot import ferret
+from comine.secure.ot import base, ferret, noise_check, seed_trees
+from comine.secure.ot.softspoken import SoftSpoken
 from comine.secure.ot.transfers import Transfers
+from comine.study.definition import Participant, Study
+from comine.study.options import Options
+from comine.study.terms import Terms
 from comine.transport.identity import split_address
 from comine.transport.keyring import Keyring
 from coordinator.sandbox.sites import Sandbox
@@ -50,6 +58,48 @@ def comparison(bench: Bench) -> None:
         raise RuntimeError("a wrong verdict from the peer")
     row = [10**6, answer["seconds"], seconds, answer["seconds"] / seconds, size]
     publish("comparison", ["Comparisons", "CHEETAH CPU s", "comine CPU s", "Times less", "Bytes each"], [row])
+
+
+@contextmanager
+def _without_checks() -> Iterator[None]:
+    """The product has no such switch, so this replaces the functions."""
+    places = [(base, "_check"), (seed_trees, "_check"), (SoftSpoken, "_check"), (noise_check, "check")]
+    with ExitStack() as stack:
+        for owner, name in places:
+            stack.enter_context(patch.object(owner, name, lambda *_: None))
+        yield
+
+
+def checks(bench: Bench) -> None:
+    """Whole studies of two sites in one process, in turn with and without the checks against a cheating peer."""
+
+    def row(name: str, **question: Any) -> list[Any]:
+        records = comine.read(bench.plain(f"itemsets/{name}.dat"))
+        is_first = np.arange(len(records)) < len(records) // 2
+        halves = [records.where(is_first), records.where(~is_first)]
+        sites = Participant("a" * 64, "a"), Participant("b" * 64, "b")
+        asked = Study("0" * 32, "", sites, Options.of_two_sites(**question), records.schema)
+
+        def seconds() -> float:
+            started = time.process_time()
+            run_both(lambda channel: run_study(channel, asked, halves[channel.is_a], Terms(1), silent))
+            return time.process_time() - started
+
+        pairs = []
+        for _ in range(3):
+            with _without_checks():
+                unchecked = seconds()
+            pairs.append((unchecked, seconds()))
+        unchecked, checked = np.min(pairs, axis=0).tolist()
+        title = " ".join([name, *map(str, question.values())])
+        return [title, unchecked, checked, f"{1 - unchecked / checked:.0%}"]
+
+    rows = [
+        row("chess", min_support="0.9"),
+        row("connect", min_support="0.3", keep="maximal"),
+        row("T10I4D100K", min_support="0.0002"),
+    ]
+    publish("checks", ["Study", "CPU s without", "CPU s with", "Share of the checks"], rows)
 
 
 def verify(bench: Bench) -> None:

@@ -69,7 +69,7 @@ def _expand_family(items: Array, max_size: int, itemsets: Ragged, first_row: int
         for member in range(first_row, row):
             stop = offsets[member + 1]
             if stop - start < max_size:
-                end = copy_with(values, start, stop, ~items[index], end)
+                end = _copy_with(values, start, stop, ~items[index], end)
                 row += 1
                 offsets[row] = end
             start = stop
@@ -77,7 +77,7 @@ def _expand_family(items: Array, max_size: int, itemsets: Ragged, first_row: int
 
 
 @inner_leaf
-def copy_with(values: Array, start: int, stop: int, item: int, end: int) -> int:
+def _copy_with(values: Array, start: int, stop: int, item: int, end: int) -> int:
     """Copy a rising row to `end`, with `item` in its place. Returns where the copy ends."""
     carried = np.int32(item)  # the greatest so far
     for index in range(start, stop):
