@@ -113,7 +113,7 @@ _FAILURES = {
     Failure.FAILURE_PATTERN_LIMIT: (
         2,
         "the result passes the limit on patterns or rules; raise the thresholds, set --max-size, "
-        "raise --max-patterns or, with `mine`, use --keep maximal without rules",
+        "raise --max-patterns, or use --keep maximal without rules",
     ),
     Failure.FAILURE_MISMATCH: (4, "the sites hold different studies under one id, or run different protocol versions"),
     Failure.FAILURE_PEER: (4, "the study ended at the other site"),

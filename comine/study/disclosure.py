@@ -36,6 +36,11 @@ def of_release(options: Options, floors: Floors) -> Learned:
         "It sees when the other site has loaded its data, and how long each step takes there. The promise does not "
         "cover timing.",
     ]
+    if options.mechanism == "dfg":
+        sites.append(
+            "With --mechanism dfg the promise trusts it to follow the protocol. With altered software it could ask "
+            "yes-or-no questions about the other site's exact counts, however small, unnoticed."
+        )
     analyst = [
         "They see which phase is running, and how many candidate patterns have been measured, which follows from the "
         "noisy counts. They also see how long it takes, the kind of any failure, and what is left of each site's "
@@ -66,11 +71,14 @@ def of_discover(options: Options, floors: Floors) -> Learned:
     sites = [
         f"It learns {answer}.",
         "If a reported pattern is rare in its own records, it can tell that the pattern is common at the other site.",
+        "It learns the other site's size class: fewer than about 130 thousand, 2 million, 34 million or 2 billion "
+        "records.",
         *_of_exact_studies(floors),
     ]
     analyst = [
         f"They learn {answer}.",
-        "They see the study's progress, how much data the sites exchanged, and the kind of any failure.",
+        "They see the study's progress, the kind of any failure, and how much data the sites exchanged, which shows "
+        "the larger of their size classes.",
     ]
     if options.catalog is None and options.patterns is None:
         sites.append(
@@ -102,7 +110,9 @@ def _of_exact_studies(floors: Floors) -> list[str]:
         "It learns whether the threshold, and the other site's number of records, are at least as large as the "
         "floors. A site's floor is the smallest group that it lets a study count.",
         "A dishonest site could make up its own data, and so test any count at the other site that reaches that "
-        "site's floor. With altered software it could learn all such counts in one study, unnoticed.",
+        "site's floor. With altered software it could also make the result wrong, ask its own yes-or-no questions "
+        "about such counts in place of the study's, and learn the labels or listed patterns that reach the floor, all "
+        "unnoticed. If it tries for more, a check catches it.",
     ]
     if floors.unit == "person":
         lines.append(

@@ -124,7 +124,7 @@ class Run:
         try:
             execution.prepare(job)
             ruling = self._start()
-            terms = Terms(ruling.policy.min_count, ruling.extras)
+            terms = Terms(ruling.policy.min_count, ruling.extras, ruling.policy.size_class)
             written = execution.compute(Begin(terms))
             self._store(Stats(**written.stats, seconds=execution.seconds), written.digests, execution.sent_digest)
             execution.conclude()

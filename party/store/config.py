@@ -65,6 +65,7 @@ class Policy(Section):
     counts: bool = True
     extras: list[Extra] | None = None
     min_count: Positive = 10
+    size_class: Literal[17, 21, 25, 31] = 17
     max_patterns: Positive = max(kind.max_patterns for kind in KINDS.values())
     max_list_size: Positive = 2**18
     max_seconds: Positive = 6 * 3600

@@ -59,7 +59,7 @@ VECTORS = {
     "large comparison": "ba96fcaede99f0fb 8693fb7da768b813",
     "or": "259f377ff16747c5 f488bba76cd3fded",
     "products": "df9027edab0328d8 3c1905dbeb23eb54",
-    "argmax": "901e44452d29845b a7a441090e8dc991",
+    "argmax": "ed5f5515e318195a d74f414cf83b4bb8",
     "gather": "9fddd99b79e9e895 503a91de2b705d44",
     "pads": "8ad5cc5b90f63106 d4c157cdfb25acbe",
     "alignment": "b6999819f4830681 de7d3a33deec5d52",
