@@ -77,6 +77,27 @@ class Ragged(NamedTuple):
         lengths = self.lengths
         return Ragged.from_lengths(self.values[np.repeat(wanted, lengths)], lengths[wanted])
 
+    def first(self, lengths: Array) -> "Ragged":
+        """The first so many values of each row."""
+        return Ragged.from_lengths(self.values[ranges(self.offsets[:-1], lengths)], lengths)
+
+    def last(self, lengths: Array) -> "Ragged":
+        """The last so many values of each row."""
+        return Ragged.from_lengths(self.values[ranges(self.offsets[1:] - lengths, lengths)], lengths)
+
+    def shorter_first(self, rows: Array) -> Array:
+        """For some rows, their ranks by length, and among those of one length in dictionary order."""
+        lengths = self.lengths[rows]
+        narrow = self.values.astype(np.min_scalar_type(self.values.max(initial=0)))  # which sort by radix
+        order = [np.empty(0, np.int64)]
+        for length in np.unique(lengths).tolist():
+            places = np.flatnonzero(lengths == length)
+            starts = self.offsets[rows[places]]
+            order.append(places[np.lexsort([narrow[starts + column] for column in reversed(range(length))])])
+        ranks = np.empty(len(rows), np.int64)
+        ranks[np.concatenate(order)] = np.arange(len(rows))
+        return ranks
+
     def beside(self, other: "Ragged") -> "Ragged":
         """Each row, followed by the same row of `other`."""
         row_numbers = np.arange(2 * self.height).reshape(2, -1)

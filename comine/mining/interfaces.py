@@ -9,6 +9,7 @@ import numpy as np
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array, Ragged
 from comine.mining.witnesses import Witness, wholes
+from comine.results.cubes import Cubes
 from comine.study.kinds import Kind
 from comine.study.named import Shape
 from comine.study.options import Keep, Options
@@ -92,6 +93,7 @@ class Frequent(NamedTuple):
     space: Space
     patterns: Ragged
     counts: Array
+    cubes: Cubes | None = None  # a shorter form of `patterns`, if the search left one
 
     @staticmethod
     def joined(space: Space, parts: Sequence["Frequent"]) -> "Frequent":

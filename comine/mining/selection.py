@@ -64,7 +64,7 @@ class Selection(NamedTuple):
 
     def findings(self, records: Prepared, floors: Floors = NO_FLOORS, other_records: int = 0) -> Findings:
         """With this site's counts."""
-        space, patterns, counts = self.frequent
+        space, patterns, counts, cubes = self.frequent
         return Findings(
             records.kind,
             space.labels,
@@ -77,6 +77,7 @@ class Selection(NamedTuple):
             is_contrast=self.others is not None,
             others=None if self.others is None else np.append(self.others, other_records),
             steps=self.steps,
+            cubes=cubes,
         )
 
 

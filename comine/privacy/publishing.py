@@ -33,7 +33,7 @@ def publish(records: Prepared, options: Options, pooling: Pooling, report: Repor
     published = mechanism(records, options, noise, pooling, report)
 
     frequent, kept, rules, *_ = select(published.frequent, options, LocalJudge())
-    space, patterns, counts = frequent
+    space, patterns, counts, _ = frequent
     noisy_counts = np.append(counts, published.records)
     findings = Findings(records.kind, space.labels, space.spelled(patterns), kept, rules, noisy_counts)
     return replace(

@@ -10,7 +10,9 @@ from numpy.typing import DTypeLike
 
 from comine.base.ragged import Array, Ragged
 from comine.errors import SiteError
+from comine.limits import MAX_PATTERNS
 from comine.results.bands import RULE_FIGURES, Banded
+from comine.results.cubes import MOST_FREE, Cubes
 from comine.results.findings import Findings
 from comine.results.forms import all_below
 from comine.results.statistics import Sums
@@ -19,6 +21,7 @@ from comine.study.schema import Floors
 from comine.v1 import result_pb2
 
 FINDINGS_FORMAT = 2  # format 1 lacks only fields that came later
+_MOST_VALUES = 2**31  # as many as the longest message could list
 _WIDTHS = (1, 2, 4, 8)
 _FULL_WIDTH = 8  # for figures whose size must not show in the length
 
@@ -44,13 +47,17 @@ def _unpacked(data: bytes, columns: tuple[int, ...] = (), dtype: DTypeLike = np.
 
 
 def encode_findings(findings: Findings) -> bytes:
+    cubes = findings.cubes
+    rows = findings.table if cubes is None else cubes.largest
+    keeps_all = np.array_equal(findings.kept, np.arange(findings.table.height))
     return result_pb2.Findings(
         format=FINDINGS_FORMAT,
         kind=encode_kind(findings.kind),
         labels=findings.labels,
-        values=_packed(findings.table.values),
-        lengths=_packed(findings.table.lengths),
-        kept=_packed(findings.kept),
+        values=_packed(rows.values),
+        lengths=_packed(rows.lengths),
+        free=None if cubes is None else _packed(cubes.free.lengths),
+        kept=b"" if keeps_all else _packed(findings.kept),
         rules=_packed(findings.rules),
         counts=_packed(findings.counts, _FULL_WIDTH),
         verdicts=_packed(findings.verdicts),
@@ -79,8 +86,8 @@ def _encoded_bands(bands: Mapping[str, Banded]) -> result_pb2.Bands | None:
 
 def encode_own_counts(own: Findings) -> bytes:
     """Bytes that, appended to a site's findings for the analyst, put its own counts in the place of all shares."""
-    counts = _packed(own.counts, _FULL_WIDTH)
-    others = _packed(own.others, _FULL_WIDTH)
+    counts = _packed(own.counts)
+    others = _packed(own.others)
     return result_pb2.Findings(counts=counts, others=others, of_one_site=True).SerializeToString()
 
 
@@ -97,11 +104,17 @@ def decode_findings(data: bytes) -> Findings:
 def _decoded(message: result_pb2.Findings) -> Findings:
     if not 1 <= message.format <= FINDINGS_FORMAT:
         raise SiteError(f"the result has format {message.format}, which needs a newer comine")
+    rows = Ragged.from_lengths(_unpacked(message.values, dtype=np.int32), _unpacked(message.lengths))
+    if rows.offsets[-1] != len(rows.values):
+        raise ValueError("lengths that do not add up")
+    cubes = _checked_cubes(rows, _unpacked(message.free)) if message.HasField("free") else None
+    table = rows if cubes is None else cubes.itemsets()
     findings = Findings(
         kind=decode_kind(message),
         labels=list(message.labels),
-        table=Ragged.from_lengths(_unpacked(message.values, dtype=np.int32), _unpacked(message.lengths)),
-        kept=_unpacked(message.kept),
+        table=table,
+        cubes=cubes,
+        kept=_unpacked(message.kept) if message.kept else np.arange(table.height),
         rules=_unpacked(message.rules, (3,)),
         counts=_unpacked(message.counts),
         verdicts=_unpacked(message.verdicts),
@@ -124,11 +137,19 @@ def _decoded(message: result_pb2.Findings) -> Findings:
     return replace(findings, sums=_unpacked(message.sums, (len(Sums._fields),)), bands=bands)
 
 
+def _checked_cubes(rows: Ragged, free: Array) -> Cubes:
+    """A few bytes could otherwise stand for more itemsets than there is memory."""
+    if len(free) != rows.height or not all_below(free, MOST_FREE + 1) or (free > rows.lengths).any():
+        raise ValueError("free items that are not in their rows")
+    itemsets = np.exp2(free)
+    if itemsets.sum() > MAX_PATTERNS + 1 or itemsets @ (rows.lengths - free / 2) > _MOST_VALUES:
+        raise ValueError("too many itemsets")
+    return Cubes(rows.first(rows.lengths - free), rows.last(free))
+
+
 def _is_valid(findings: Findings) -> bool:
     """Whether every position that the findings hold lies within its list."""
     table = findings.table
-    if findings.kept is None or table.offsets[-1] != len(table.values):
-        return False
     return (
         all_below(table.lengths - 1, len(table.values))
         and findings.form.is_valid(table)

@@ -1,21 +1,20 @@
 """A cube is a head of items with any choice of its free items, so k free items stand for 2^k itemsets.
 
-A cube's itemsets are numbered by masks, whose bit i stands for its free item i. Only the first cube may have no
-head, and the empty set is left out.
+Itemsets are listed by the size of their cube's head, then by its number of free items, and then in the order of the
+cubes. Within a cube they go by a mask of k bits, of which the highest stands for the first free item. The empty set is
+left out. Stored results rely on this order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import kernel, sort_span
-from comine.base.ragged import Array, Ragged, batches
-from comine.mining.interfaces import Counter
-from comine.mining.itemsets.counting import ItemsetCounter
-from comine.mining.itemsets.families import copy_with
+from comine.base.ragged import Array, Ragged
 
-_BATCH = 2**18  # itemsets
+MOST_FREE = 30  # so that a mask fits an int32
+
+_BLOCK_VALUES = 2**18
 
 
 class Cubes(NamedTuple):
@@ -26,60 +25,40 @@ class Cubes(NamedTuple):
     def joined(parts: Sequence["Cubes"]) -> "Cubes":
         return Cubes(Ragged.joined(part.heads for part in parts), Ragged.joined(part.free for part in parts))
 
+    @property
+    def largest(self) -> Ragged:
+        """Each head, followed by all its free items."""
+        return self.heads.beside(self.free)
+
     def itemsets(self) -> Ragged:
         """Each with its items rising."""
-        return _expanded(self, 0, self.heads.height, True)
+        return Ragged.joined(self.blocks(rising=True))
 
-    def counts(self, counter: Counter) -> Array:
-        """Of `itemsets`. They are counted in a form in which each is a prefix of the one before, with one more item."""
-        parts = batches(1 << self.free.lengths, _BATCH)
-        counts = (counter.count(_expanded(self, start, stop, False)) for start, stop in parts)
-        return np.concatenate([np.empty(0, np.int64), *counts])
-
-    def maximal(self, items: int) -> "Cubes":
-        """A cube of one itemset for each maximal one. Among the cubes' largest itemsets, those lie in no other."""
-        largest = self.heads.beside(self.free)
-        holders = ItemsetCounter(largest, np.arange(items, dtype=np.int32), items).count(largest)
-        heads = largest.where(holders == 1)
-        return Cubes(heads, Ragged.from_matrix(np.empty((heads.height, 0))))
-
-
-@kernel
-def _expanded(cubes: Cubes, start: int, stop: int, rising: bool) -> Ragged:
-    """The itemsets of some cubes, by mask. Each is an earlier one with the item of its lowest bit, in order or last."""
-    heads, free = cubes
-    height = size = 0
-    for cube in range(start, stop):
-        choices = free.offsets[cube + 1] - free.offsets[cube]
-        height += 1 << choices
-        size += ((heads.offsets[cube + 1] - heads.offsets[cube]) << choices) + (choices << choices) // 2
-    values = np.empty(size, np.int32)
-    offsets = np.zeros(height + 1, np.int64)
-
-    first = end = 0
-    for cube in range(start, stop):
-        for position in range(heads.offsets[cube], heads.offsets[cube + 1]):
-            values[end] = heads.values[position]
-            end += 1
-        if rising:
-            sort_span(values, offsets[first], end)
-        offsets[first + 1] = end
-        masks = 1 << (free.offsets[cube + 1] - free.offsets[cube])
-        for mask in range(1, masks):
-            lowest_bit = 0
-            while not mask >> lowest_bit & 1:
-                lowest_bit += 1
-            item = free.values[free.offsets[cube] + lowest_bit]
-            earlier = first + (mask & (mask - 1))
+    def blocks(self, *, rising: bool) -> Iterator[Ragged]:
+        """The itemsets, a block at a time. If not `rising`, each is a prefix of the one before, and one more item."""
+        largest = self.largest
+        shapes = self.heads.lengths * (MOST_FREE + 1) + self.free.lengths
+        for shape in np.unique(shapes[shapes > 0]).tolist():
+            head_size, choices = divmod(shape, MOST_FREE + 1)
+            items = largest.take(np.flatnonzero(shapes == shape)).values.reshape(-1, head_size + choices)
+            needed_bits = np.zeros(items.shape, np.int32)
+            needed_bits[:, head_size:] = 1 << np.arange(choices)[::-1]
             if rising:
-                end = copy_with(values, offsets[earlier], offsets[earlier + 1], item, end)
-            else:
-                for position in range(offsets[earlier], offsets[earlier + 1]):
-                    values[end] = values[position]
-                    end += 1
-                values[end] = item
-                end += 1
-            offsets[first + mask + 1] = end
-        first += masks
-    starts_with_empty_set = height > 0 and offsets[1] == 0
-    return Ragged(values, offsets[1:] if starts_with_empty_set else offsets)
+                order = np.argsort(items, axis=1)
+                items = np.take_along_axis(items, order, axis=1)
+                needed_bits = np.take_along_axis(needed_bits, order, axis=1)
+            yield from _expanded(items, needed_bits, choices)
+
+
+def _expanded(items: Array, needed_bits: Array, choices: int) -> Iterator[Ragged]:
+    """A row of `items` is a cube. An item is in an itemset if the mask has the bit that it needs, if any."""
+    cubes, width = items.shape
+    itemsets = cubes << choices
+    step = max(_BLOCK_VALUES // width, 1)
+    for start in range(0, itemsets, step):
+        numbers = np.arange(start, min(start + step, itemsets))
+        rows = numbers >> choices
+        lacking_bits = (~numbers & ((1 << choices) - 1)).astype(np.int32)
+        present = (needed_bits.take(rows, axis=0) & lacking_bits[:, None]) == 0
+        lengths = width - np.bitwise_count(lacking_bits).astype(np.int64)
+        yield Ragged.from_lengths(items.take(rows, axis=0).compress(present.ravel()), lengths[lengths > 0])

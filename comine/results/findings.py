@@ -8,6 +8,7 @@ import numpy as np
 
 from comine.base.ragged import Array, Ragged
 from comine.results.bands import RULE_FIGURES, Banded
+from comine.results.cubes import Cubes
 from comine.results.forms import Form
 from comine.results.statistics import Sums
 from comine.study.kinds import KINDS, Kind
@@ -39,6 +40,7 @@ class Findings:
     is_contrast: bool = False
     others: Array | None = None
     steps: Array | None = None
+    cubes: Cubes | None = None  # a shorter form of `table`, in which it is stored
     ranked: bool = False  # whether `kept` and `rules` are in the order of the output already; never stored
 
     @cached_property

@@ -155,7 +155,7 @@ class PatternListing(Listing):
         if findings.bands:
             return np.lexsort((lengths, -findings.bands["support"].lows(findings.kept)))
         if findings.counts is None:
-            return np.argsort(-lengths, kind="stable")
+            return np.lexsort((findings.table.shorter_first(findings.kept), -lengths))
         counts = findings.counts[findings.kept]
         return np.argsort(lengths - (counts << _LENGTH_BITS), kind="stable")
 
@@ -210,5 +210,5 @@ class RuleListing(Listing):
             supports = findings.bands["support"].lows(wholes)
             return np.lexsort((-supports, -ratios["adjusted_lift_low"], -ratios["confidence_low"]))
         if findings.counts is None:
-            return np.argsort(findings.table.lengths[wholes], kind="stable")
+            return np.argsort(findings.table.shorter_first(wholes))
         return np.lexsort((-findings.counts[wholes], -ratios["confidence"]))

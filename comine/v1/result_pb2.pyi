@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 @_typing.final
 class Findings(_message.Message):
     """An array is one byte that gives the width of its entries (1, 2, 4 or 8), then signed little-endian integers.
-    Counts always have width 8, so that their length says nothing.
+    Counts that leave a site have width 8, so that their length says nothing.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -48,6 +48,7 @@ class Findings(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     THRESHOLD_FIELD_NUMBER: _builtins.int
     RELIABLE_COUNT_FIELD_NUMBER: _builtins.int
+    FREE_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     kind: _study_pb2.Kind.ValueType
     values: _builtins.bytes
@@ -57,7 +58,7 @@ class Findings(_message.Message):
     lengths: _builtins.bytes
     """The length of each row."""
     kept: _builtins.bytes
-    """The rows to report; the others only serve the rules."""
+    """The rows to report; the others only serve the rules. Empty if it is all of them, in order."""
     rules: _builtins.bytes
     """For each rule, the rows of its whole itemset, its antecedent and its consequent."""
     counts: _builtins.bytes
@@ -86,6 +87,10 @@ class Findings(_message.Message):
     """In a release, the count that a pattern needed. It follows from noisy figures and the options."""
     reliable_count: _builtins.int
     """In a release, the count from which hardly any pattern is missing, if that is known."""
+    free: _builtins.bytes
+    """If present, the rows of `values` are cubes, and this is how many items at the end of each are free. The table is
+    then their itemsets, in the order that comine/results/cubes.py gives.
+    """
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -118,15 +123,18 @@ class Findings(_message.Message):
         steps: _builtins.bytes | None = ...,
         threshold: _builtins.int | None = ...,
         reliable_count: _builtins.int | None = ...,
+        free: _builtins.bytes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_reliable_count", b"_reliable_count", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_threshold", b"_threshold", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "intervals", b"intervals", "others", b"others", "reliable_count", b"reliable_count", "rules", b"rules", "steps", b"steps", "sums", b"sums", "threshold", b"threshold", "verdicts", b"verdicts"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_free", b"_free", "_intervals", b"_intervals", "_others", b"_others", "_reliable_count", b"_reliable_count", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_threshold", b"_threshold", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "free", b"free", "intervals", b"intervals", "others", b"others", "reliable_count", b"reliable_count", "rules", b"rules", "steps", b"steps", "sums", b"sums", "threshold", b"threshold", "verdicts", b"verdicts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_intervals", b"_intervals", "_others", b"_others", "_reliable_count", b"_reliable_count", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_threshold", b"_threshold", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "intervals", b"intervals", "is_contrast", b"is_contrast", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "others", b"others", "reliable_count", b"reliable_count", "rules", b"rules", "steps", b"steps", "sums", b"sums", "threshold", b"threshold", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bands", b"_bands", "_counts", b"_counts", "_free", b"_free", "_intervals", b"_intervals", "_others", b"_others", "_reliable_count", b"_reliable_count", "_rules", b"_rules", "_steps", b"_steps", "_sums", b"_sums", "_threshold", b"_threshold", "_verdicts", b"_verdicts", "bands", b"bands", "counts", b"counts", "cut_short", b"cut_short", "floors", b"floors", "floors_count_persons", b"floors_count_persons", "format", b"format", "free", b"free", "intervals", b"intervals", "is_contrast", b"is_contrast", "kept", b"kept", "kind", b"kind", "labels", b"labels", "lengths", b"lengths", "of_one_site", b"of_one_site", "others", b"others", "reliable_count", b"reliable_count", "rules", b"rules", "steps", b"steps", "sums", b"sums", "threshold", b"threshold", "values", b"values", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bands: _TypeAlias = _typing.Literal["bands"]  # noqa: Y015
     _WhichOneofArgType__bands: _TypeAlias = _typing.Literal["_bands", b"_bands"]  # noqa: Y015
     _WhichOneofReturnType__counts: _TypeAlias = _typing.Literal["counts"]  # noqa: Y015
     _WhichOneofArgType__counts: _TypeAlias = _typing.Literal["_counts", b"_counts"]  # noqa: Y015
+    _WhichOneofReturnType__free: _TypeAlias = _typing.Literal["free"]  # noqa: Y015
+    _WhichOneofArgType__free: _TypeAlias = _typing.Literal["_free", b"_free"]  # noqa: Y015
     _WhichOneofReturnType__intervals: _TypeAlias = _typing.Literal["intervals"]  # noqa: Y015
     _WhichOneofArgType__intervals: _TypeAlias = _typing.Literal["_intervals", b"_intervals"]  # noqa: Y015
     _WhichOneofReturnType__others: _TypeAlias = _typing.Literal["others"]  # noqa: Y015
@@ -147,6 +155,8 @@ class Findings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__bands) -> _WhichOneofReturnType__bands | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__counts) -> _WhichOneofReturnType__counts | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__free) -> _WhichOneofReturnType__free | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__intervals) -> _WhichOneofReturnType__intervals | None: ...
     @_typing.overload

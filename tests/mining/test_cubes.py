@@ -13,11 +13,12 @@ from comine.base.progress import silent
 from comine.base.ragged import Ragged
 from comine.errors import PatternLimitError, ProtocolError
 from comine.mining.interfaces import Frequent, Request
-from comine.mining.itemsets import branches, cubes, search
+from comine.mining.itemsets import branches, search
 from comine.mining.itemsets.counting import ItemsetCounter
 from comine.mining.itemsets.space import ItemsetSpace
 from comine.mining.judge import LocalJudge
 from comine.mining.levels import mine_by_counting
+from comine.results import cubes
 from comine.study.options import Options
 
 ITEMS = "abcdefghij"
@@ -46,7 +47,7 @@ def test_cubes_equal_brute_force_and_stay_within_the_size(dense, sparse, min_cou
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ItemsetCounter, "count", within_size)
         if in_small_steps:
-            for module, name in ((search, "_TESTS_A_ROUND"), (branches, "_BATCH"), (cubes, "_BATCH")):
+            for module, name in ((search, "_TESTS_A_ROUND"), (branches, "_BATCH"), (cubes, "_BLOCK_VALUES")):
                 patch.setattr(module, name, 4)
         for keep in ("all", "maximal"):
             expected, _ = oracles.answer(rows, min_count=min_count, max_size=max_size, keep=keep)

@@ -94,7 +94,7 @@ def test_crowded_records_and_prunings_never_change_the_answer(collection, min_co
 def test_the_candidates_are_just_the_patterns_whose_parents_are_all_in_the_level(directed):
     """Every pattern of up to three edges is in the complete graph, and a level is a random part of one size."""
     complete = (["A"] * 4, [(u, v, label) for u in range(4) for v in range(4) for label in "xy"])
-    space, patterns, _ = records([complete]).prepared(Options(min_count=1, directed=directed)).mine(1, 3, "all", 10**6)
+    space, patterns, *_ = records([complete]).prepared(Options(min_count=1, directed=directed)).mine(1, 3, "all", 10**6)
     forms = patterns.split(tuple(patterns.values.tolist()))
     parents = space.parents(patterns)
     for seed, edges in product(range(5), (1, 2)):

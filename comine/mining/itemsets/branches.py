@@ -68,10 +68,6 @@ class Branches(NamedTuple):
         """`order` moves entries within their tails only. The siblings no longer show the possible pairs."""
         return self._replace(tails=self.tails._replace(values=self.tails.values[order]))
 
-    def suffixes(self, lengths: Array) -> Ragged:
-        """The last so many items of each tail."""
-        return Ragged.from_lengths(self.tails.values[ranges(self.tails.offsets[1:] - lengths, lengths)], lengths)
-
     def children(self, in_cube: Array, pairs: Array) -> "Branches":
         """A branch for each entry that is not `in_cube`. `pairs` are all the frequent ones that have such an entry."""
         added = np.flatnonzero(~in_cube)

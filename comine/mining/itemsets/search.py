@@ -15,7 +15,8 @@ from comine.base.ragged import Array, Ragged, ranges
 from comine.errors import PatternLimitError
 from comine.mining.interfaces import Counter, Frequent, Judge, Request
 from comine.mining.itemsets.branches import Branches
-from comine.mining.itemsets.cubes import Cubes
+from comine.mining.itemsets.counting import ItemsetCounter
+from comine.results.cubes import Cubes
 
 _TESTS_A_ROUND = 2**14  # about as many as take the time of one more round on a slow link
 _LEAST_ROOM = 2**20  # for the cubes from which the maximal itemsets are picked
@@ -29,10 +30,19 @@ def search(seeds: Frequent, counter: Counter, judge: Judge, request: Request, re
         return seeds
     cubes = _Search(items, counter, judge, request, report).cubes()
     if request.only_maximal:
-        cubes = cubes.maximal(items)
+        cubes = _maximal(cubes, items)
         if cubes.heads.height > request.limit:
             raise PatternLimitError
-    return Frequent(seeds.space, cubes.itemsets(), cubes.counts(counter))
+    counts = np.concatenate([counter.count(block) for block in cubes.blocks(rising=False)])
+    return Frequent(seeds.space, cubes.itemsets(), counts, cubes)
+
+
+def _maximal(cubes: Cubes, items: int) -> Cubes:
+    """A cube of one itemset for each maximal one. Among the cubes' largest itemsets, those lie in no other."""
+    largest = cubes.largest
+    holders = ItemsetCounter(largest, np.arange(items, dtype=np.int32), items).count(largest)
+    heads = largest.where(holders == 1)
+    return Cubes(heads, Ragged.from_matrix(np.empty((heads.height, 0))))
 
 
 class _Search:
@@ -60,7 +70,7 @@ class _Search:
 
             order = self._order(branches, pairs, staying=in_cube & np.repeat(lengths > 1, branches.tails.lengths))
             branches = branches.reordered(order)
-            found.append(Cubes(Ragged.from_matrix(branches.heads), branches.suffixes(lengths)))
+            found.append(Cubes(Ragged.from_matrix(branches.heads), branches.tails.last(lengths)))
             branches = branches.children(in_cube, np.argsort(order)[pairs])
         return Cubes.joined(found)
 
