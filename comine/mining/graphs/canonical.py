@@ -13,7 +13,7 @@ import numpy as np
 
 from comine.base.kernel import inner, inner_leaf, kernel, mix, sort_span, with_room
 from comine.base.ragged import Array
-from comine.mining.graphs.patterns import Edge, edge_code, pattern_arcs, put_code, with_edge
+from comine.mining.graphs.patterns import edge_code, pattern_arcs, put_code
 from comine.mining.graphs.store import COLUMNS, NEAR, TYPE, Arcs, Types, put
 from comine.mining.graphs.walks import (
     UNNUMBERED,
@@ -146,12 +146,6 @@ def _write_form(walk: Walk, entries: Array, winner: int, form: Array) -> None:
         put(form, row, step_parent(step), row + 1, step_type(step))
     for index in range(len(form) - tree_edges):
         put_code(form, tree_edges + index, entries[winner + _CLOSING + index])
-
-
-@inner
-def keeps_its_tree(pattern: Array, extension: Edge, types: Types) -> bool:
-    """Whether, with an extension, a pattern's leading rows are its canonical tree."""
-    return len(canonical(with_edge(pattern, extension), types, WHOLE_TREE)) > 0
 
 
 @inner

@@ -10,13 +10,13 @@ import numpy as np
 
 from comine.base.kernel import inner, inner_leaf
 from comine.base.ragged import Array
-from comine.mining.graphs.canonical import WHOLE_TREE, canonical, keeps_its_tree
+from comine.mining.graphs.canonical import WHOLE_TREE, canonical
 from comine.mining.graphs.embeddings import Occurrences, grow
 from comine.mining.graphs.lookup import add_form, empty_table
-from comine.mining.graphs.nodes import Extensions, Node, by_rising_support, only, surveyed
+from comine.mining.graphs.nodes import Extensions, Node, by_rising_support, only, reaching
 from comine.mining.graphs.patterns import NEW, edge_at, has_edge, with_edge
 from comine.mining.graphs.store import Store
-from comine.mining.graphs.supports import always_extends
+from comine.mining.graphs.supports import always_extends, ask
 from comine.mining.watching import Gauge
 
 ALL, CLOSED, MAXIMAL = range(3)
@@ -55,7 +55,8 @@ def search_class(store: Store, tree: Node, goal: Goal, harvest: Harvest) -> int:
         return 0
     start = Node(tree.pattern, tree.found, _tail(store, tree, goal))
     if not len(start.extensions.edges):
-        _reap(store, tree, start, tree.pattern, goal, harvest)
+        if not _is_outdone(store, tree, start, goal):
+            _reap(start, tree.pattern, harvest)
         return 0
 
     visited = empty_table(tree.pattern)
@@ -68,11 +69,16 @@ def search_class(store: Store, tree: Node, goal: Goal, harvest: Harvest) -> int:
             in_this_class = len(form) == len(node.pattern)
             if not in_this_class or not add_form(visited, form):
                 continue
-            leap = _leap(store, node, goal)
+            leap = node  # with the tail edges that every wanted graph in its branch has
+            if goal.keep == MAXIMAL and goal.bottom_up:
+                leap = _with_whole_tail(store, node, goal.min_count)
+            if goal.keep != ALL and goal.tail_shrinking:
+                leap = _with_certain_edges(store, leap)
             if len(leap.pattern) > len(node.pattern):
                 stack.append((leap, ITSELF))
                 continue
-            _reap(store, tree, node, form, goal, harvest)
+            if not _is_outdone(store, tree, node, goal):
+                _reap(node, form, harvest)
             if goal.reordering:
                 tail = by_rising_support(tail)
             stack.append((Node(node.pattern, node.found, tail), 0))
@@ -82,7 +88,10 @@ def search_class(store: Store, tree: Node, goal: Goal, harvest: Harvest) -> int:
             found = grow(store, node.pattern, node.found, edge)
             if len(found.graphs) >= goal.min_count:
                 least = goal.min_count if goal.reordering else 0  # reordering also drops the edges that became rare
-                child = surveyed(store, with_edge(node.pattern, edge), found, tail.edges[index + 1 :], least)
+                pattern = with_edge(node.pattern, edge)
+                later = tail.edges[index + 1 :]
+                supports, found = ask(store, pattern, found, later, least)
+                child = Node(pattern, found, reaching(Extensions(later, supports), least))
                 stack.append((child, ITSELF))
     return len(visited.forms) - 1
 
@@ -106,20 +115,10 @@ def _tail(store: Store, tree: Node, goal: Goal) -> Extensions:
     if len(tree.pattern) < goal.max_size:
         for index in range(len(edges)):
             edge = edge_at(edges, index)
-            in_tail[index] = edge.v != NEW and keeps_its_tree(tree.pattern, edge, store.types)
+            if edge.v != NEW:
+                form = canonical(with_edge(tree.pattern, edge), store.types, WHOLE_TREE)
+                in_tail[index] = len(form) > 0
     return only(tree.extensions, in_tail)
-
-
-@inner
-def _leap(store: Store, node: Node, goal: Goal) -> Node:
-    """The node with the tail edges that every wanted graph in its branch has."""
-    if goal.keep == MAXIMAL and goal.bottom_up:
-        whole = _with_whole_tail(store, node, goal.min_count)
-        if len(whole.pattern) > len(node.pattern):
-            return whole
-    if goal.keep != ALL and goal.tail_shrinking:
-        return _with_certain_edges(store, node)
-    return node
 
 
 @inner
@@ -150,25 +149,23 @@ def _with_certain_edges(store: Store, node: Node) -> Node:
 
 
 @inner
-def _reap(store: Store, tree: Node, node: Node, form: Array, goal: Goal, harvest: Harvest) -> None:
-    """Keep a graph, unless an extension outdoes it: by the same support if closed, or by being frequent if maximal."""
-    support = len(node.found.graphs)
-    if goal.keep != ALL:
-        bar = support if goal.keep == CLOSED else goal.min_count
-        if _is_outdone(store, tree, node, bar):
-            return
+def _reap(node: Node, form: Array, harvest: Harvest) -> None:
     if len(form):  # a single vertex is no pattern
         harvest.forms.append(form)
-        harvest.counts.append(support)
+        harvest.counts.append(len(node.found.graphs))
         harvest.gauge.patterns[0] += 1
 
 
 @inner
-def _is_outdone(store: Store, tree: Node, node: Node, bar: int) -> bool:
-    """Whether an extension of a graph reaches `bar`: first one in its tail (locally), then any at all (globally).
+def _is_outdone(store: Store, tree: Node, node: Node, goal: Goal) -> bool:
+    """Whether an extension of a graph has the same support, if closed ones are wanted, or is frequent, if maximal.
 
-    Such an extension reaches `bar` on the tree too, so only those need counting.
+    First those in its tail are tried (locally), then any at all (globally). Such an extension has that support on
+    the tree too, so only those need counting.
     """
+    if goal.keep == ALL:
+        return False
+    bar = len(node.found.graphs) if goal.keep == CLOSED else goal.min_count
     for support in node.extensions.supports:
         if support >= bar:
             return True
@@ -182,5 +179,6 @@ def _is_outdone(store: Store, tree: Node, node: Node, bar: int) -> bool:
             is_rival[index] = True
     if is_tree:
         return False
-    rivals = only(tree.extensions, is_rival)
-    return len(surveyed(store, node.pattern, node.found, rivals.edges, bar).extensions.edges) > 0
+    rivals = only(tree.extensions, is_rival).edges
+    supports, _ = ask(store, node.pattern, node.found, rivals, bar)
+    return len(reaching(Extensions(rivals, supports), bar).edges) > 0

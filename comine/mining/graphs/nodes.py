@@ -7,8 +7,7 @@ import numpy as np
 from comine.base.kernel import inner, inner_leaf, sort_span
 from comine.base.ragged import Array
 from comine.mining.graphs.embeddings import Occurrences
-from comine.mining.graphs.store import COLUMNS, Store
-from comine.mining.graphs.supports import ask
+from comine.mining.graphs.store import COLUMNS
 
 # A sort key has a support above the index of its extension.
 _INDEX_BITS = 32
@@ -27,13 +26,12 @@ class Node(NamedTuple):
 
 
 @inner
-def surveyed(store: Store, pattern: Array, found: Occurrences, candidates: Array, min_count: int) -> Node:
-    """The node with those of some candidate extensions that reach `min_count`."""
-    supports, found = ask(store, pattern, found, candidates, min_count)
-    frequent = np.zeros(len(supports), np.bool_)
-    for index in range(len(supports)):
-        frequent[index] = supports[index] >= min_count
-    return Node(pattern, found, only(Extensions(candidates, supports), frequent))
+def reaching(extensions: Extensions, min_count: int) -> Extensions:
+    """A copy of those with at least that support."""
+    frequent = np.zeros(len(extensions.supports), np.bool_)
+    for index in range(len(frequent)):
+        frequent[index] = extensions.supports[index] >= min_count
+    return only(extensions, frequent)
 
 
 @inner

@@ -1,19 +1,24 @@
-"""The search of the frequent trees, depth first and in their canonical forms only, and of each one's class."""
+"""The search of the frequent trees, depth first and in their canonical forms only, and of each one's class.
+
+numba compiles `grow`, `ask` and `canonical` anew into every function that leads to them, at most of a second each
+time. So they are called from few functions, and those are longer than they would otherwise be.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from comine.base.kernel import inner, inner_leaf, kernel
+from comine.base.kernel import inner, kernel
 from comine.base.ragged import Array, Ragged
-from comine.mining.graphs.canonical import growing_path, keeps_its_tree
+from comine.mining.graphs.canonical import WHOLE_TREE, canonical, growing_path
 from comine.mining.graphs.classes import ALL, ITSELF, Goal, Harvest, search_class
 from comine.mining.graphs.embeddings import grow, of_label
 from comine.mining.graphs.lookup import hash_of
-from comine.mining.graphs.nodes import Node, surveyed
-from comine.mining.graphs.patterns import NEW, Edge, edge_at, packed, with_edge
+from comine.mining.graphs.nodes import Extensions, Node, reaching
+from comine.mining.graphs.patterns import NEW, edge_at, packed, with_edge
 from comine.mining.graphs.perfect import NO_STEP, worst_next_step
-from comine.mining.graphs.store import COLUMNS, TYPE, Store, Types, far_label, lower_type, put, types_at
+from comine.mining.graphs.store import COLUMNS, FAR, TYPE, Store, Types, far_label, lower_type, put, types_at
+from comine.mining.graphs.supports import ask
 from comine.mining.graphs.walks import WORST, step_code
 from comine.mining.watching import Gauge
 
@@ -32,14 +37,16 @@ class Explored(NamedTuple):
     cyclic: int  # graphs with a cycle that were visited
 
 
-@kernel
 def root_of(store: Store, label: int, min_count: int) -> Node:
     """The tree of a single vertex."""
-    kinds = types_at(store.types, label)
-    candidates = np.empty((len(kinds), COLUMNS), np.int32)
-    count = _add_own(store.types, 0, kinds, 0, candidates, 0)
+    kinds = store.types.leaving.row(label)
+    candidates = np.zeros((len(kinds), COLUMNS), np.int32)
+    candidates[:, FAR] = np.where(store.types.loop[kinds], 0, NEW)
+    candidates[:, TYPE] = kinds
     no_edges = candidates[:0]
-    return surveyed(store, no_edges, of_label(store, label), candidates[:count], min_count)
+    supports, found = ask(store, no_edges, of_label(store, label), candidates, min_count)
+    frequent = supports >= min_count
+    return Node(no_edges, found, Extensions(candidates[frequent], supports[frequent]))
 
 
 @kernel
@@ -51,7 +58,12 @@ def explore(store: Store, start: Node, first: int, goal: Goal, gauge: Gauge) -> 
     while stack and spent < _TURN and len(harvest.counts) <= goal.limit:
         tree, index = stack.pop()
         if index != ITSELF:
-            tree = _child(store, tree, edge_at(tree.extensions.edges, index), goal)
+            stem = edge_at(tree.extensions.edges, index)
+            pattern = with_edge(tree.pattern, stem)
+            found = grow(store, tree.pattern, tree.found, stem)
+            candidates = _candidates(store.types, pattern, tree.extensions.edges, goal)
+            supports, found = ask(store, pattern, found, candidates, goal.min_count)
+            tree = Node(pattern, found, reaching(Extensions(candidates, supports), goal.min_count))
         spent += _EMBEDDINGS_A_TREE + len(tree.found.rows)
         trees += 1
         worst_step = WORST
@@ -66,7 +78,7 @@ def explore(store: Store, start: Node, first: int, goal: Goal, gauge: Gauge) -> 
         for index in range(len(tree.extensions.edges)):
             edge = edge_at(tree.extensions.edges, index)
             may_follow = edge.v == NEW and path[edge.u] and step_code(edge.u, edge.kind) <= worst_step
-            if may_follow and keeps_its_tree(tree.pattern, edge, store.types):
+            if may_follow and len(canonical(with_edge(tree.pattern, edge), store.types, WHOLE_TREE)):
                 stack.append((tree, index))
     return _explored(harvest, trees, cyclic), stack
 
@@ -80,15 +92,6 @@ def _explored(harvest: Harvest, trees: int, cyclic: int) -> Explored:
         counts[row] = harvest.counts[row]
         hashes[row] = hash_of(form)
     return Explored(packed(harvest.forms), counts, hashes, trees, cyclic)
-
-
-@inner
-def _child(store: Store, parent: Node, extension: Edge, goal: Goal) -> Node:
-    """Grow a tree by a leaf, and count its extensions."""
-    tree = with_edge(parent.pattern, extension)
-    found = grow(store, parent.pattern, parent.found, extension)
-    candidates = _candidates(store.types, tree, parent.extensions.edges, goal)
-    return surveyed(store, tree, found, candidates, goal.min_count)
 
 
 @inner
@@ -119,16 +122,9 @@ def _candidates(types: Types, tree: Array, inherited: Array, goal: Goal) -> Arra
         is_stem = u == stem.u and kind == stem.kind
         if v == NEW and far_label(types, kind) == leaf_label and not is_stem:
             count = put(candidates, count, leaf, u, types.reverse[kind])
-    count = _add_own(types, leaf, leaf_kinds, least, candidates, count)
-    return candidates[:count]
-
-
-@inner_leaf
-def _add_own(types: Types, vertex: int, kinds: Array, least: int, candidates: Array, count: int) -> int:
-    """Add a vertex's loops, and its edges to a new vertex from type `least` on. Returns the new count."""
-    for kind in kinds:
+    for kind in leaf_kinds:
         if types.loop[kind]:
-            count = put(candidates, count, vertex, vertex, kind)
+            count = put(candidates, count, leaf, leaf, kind)
         elif lower_type(types, kind) >= least:
-            count = put(candidates, count, vertex, NEW, kind)
-    return count
+            count = put(candidates, count, leaf, NEW, kind)
+    return candidates[:count]
