@@ -116,7 +116,8 @@ def _candidates(types: Types, tree: Array, inherited: Array, goal: Goal) -> Arra
     count = 0
     for index in range(len(inherited)):
         u, v, kind = edge_at(inherited, index)
-        if only_canonical and v == NEW and (not path[u] or lower_type(types, kind) < least):
+        passed_over = not path[u] or (u == stem.u and kind < stem.kind)  # it would be a better step than the stem
+        if only_canonical and v == NEW and (passed_over or lower_type(types, kind) < least):
             continue
         count = put(candidates, count, u, v, kind)
         is_stem = u == stem.u and kind == stem.kind
