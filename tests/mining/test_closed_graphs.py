@@ -68,18 +68,20 @@ def test_a_path_that_is_a_whole_ring_in_one_record_is_closed(directed, marked):
     assert_equals_brute_force(rings, directed, min_count=2)
 
 
-@pytest.mark.parametrize("marked", range(4))
-def test_a_ring_whose_region_is_too_large_to_look_round(marked):
-    """One ring has 300 leaves on each plain vertex. Their edge is frequent, but nothing larger with it is."""
-    short, long = (plain(nx.cycle_graph(length)) for length in (4, 5))
-    for vertices, _ in (short, long):
-        vertices[marked] = "B"
-    vertices, edges = short
-    for hub in {0, 1, 2, 3} - {marked}:
-        edges += [(hub, len(vertices) + leaf, "x") for leaf in range(300)]
-        vertices += ["leaf"] * 300
-    lone_edge = (["A", "leaf"], [(0, 1, "x")])
-    assert_equals_condensing(records([short, long, lone_edge]).prepared(Options(min_count=1)), 2)
+def test_rings_whose_regions_are_too_large_to_look_round():
+    """On each vertex, 300 leaves come before the way on. Each path round the short ring is maximal."""
+    collection = []
+    for labels, leaf in (("ABCDE", "one"), ("ABCDEABCDE", "other")):
+        _, edges = plain(nx.cycle_graph(len(labels), nx.DiGraph))
+        vertices = list(labels)
+        for hub in range(len(labels)):
+            edges += [(hub, len(vertices) + index, "a") for index in range(300)]
+            vertices += [leaf] * 300
+        collection.append((vertices, edges))
+    prepared = records(collection).prepared(Options(min_count=1, directed=True))
+    leaves_first = sorted(prepared.vocabulary(), key=lambda key: '"x"' in key)
+    found = miner.mine(prepared.store(leaves_first), Goal(2, 99, MAXIMAL, NO_LIMIT))
+    assert found.forms.lengths.tolist() == [3 * 4] * 5
 
 
 @pytest.mark.parametrize("keep", [CLOSED, MAXIMAL])
