@@ -22,12 +22,14 @@ from comine.privacy.noise import Noise
 from comine.privacy.pooling import Pooling
 from comine.privacy.screening import screen_catalog
 from comine.privacy.selecting import select_keys
+from comine.study.kinds import KINDS
 from comine.study.options import Options
 
 # Shares of the whole budget
 _RECORDS_SHARE = Fraction(1, 25)
 _EXPLORATION_SHARE = Fraction(1, 2)  # which the exploration's plan nears as it tries more and more candidates
 _RESERVE = Fraction(1, 5)  # which the exploration must leave
+_LEAST_SPARE = Fraction(1, 1000)  # above that, without which a batch would be nothing but noise
 
 # Shares of what is left
 _MOST_PLANNED = Fraction(1, 2)  # for one batch of the exploration
@@ -102,21 +104,23 @@ class _Search:
 
         space = records.space(screened.keys)
         counter = records.counter(space)
-        if records.kind == "itemsets":
+        if KINDS[records.kind].has_parities:
             self._known: Counted = OfItemsets(space, counter, measurer, float(options.min_support or 0))
         else:
             self._known = Counted(space, counter, measurer)
         self._estimates = self._known.estimates
-        self._floor = 0.0  # below which no pattern is extended
+        self._least_extended = 0.0  # a count, which rises when there are too many candidates
 
     def explore(self, report: Report) -> None:
-        """Measure candidates level by level, however noisily, until there are no more."""
+        """Measure candidates level by level, however noisily, until there are no more or only the reserve is left."""
         candidates = self._estimates.space.seeds()
         sizes = np.ones(candidates.height, np.int64)
         tried = 0
         if candidates.height > _MOST_CANDIDATES:
             return
         while candidates.height or self._level_can_fall():
+            if self._noise.left < _RESERVE + _LEAST_SPARE:
+                return
             if candidates.height:
                 report(Progress(f"exploring, with {tried:,} candidates so far"))
                 planned = self._planned(tried + candidates.height) - self._planned(tried)
@@ -182,12 +186,13 @@ class _Search:
         # A count that the noise could drown may be far from its forecast, unnoticed.
         drowned = _SURELY_SEEN_FROM * estimates.best().error
         highs = estimates.clamped(np.maximum(self._known.counts + REACH * self._known.errors, drowned))
-        extendable = chosen & (self._known.counts >= self._floor)
+        extendable = chosen & (self._known.counts >= self._least_extended)
         unexplored, _ = estimates.unseen(extendable, self._options.max_size, _MOST_CANDIDATES)
         parents = estimates.space.parents(Ragged.joined([estimates.patterns, unexplored]))
         parents = parents.take(estimates.patterns.height + np.arange(unexplored.height))
         ceilings = np.minimum.reduceat(highs[parents.values], parents.offsets[:-1])
-        return float(max(self._labels_hide_below, self._floor, highs[~chosen].max(initial=0), ceilings.max(initial=0)))
+        among_known = max(highs[~chosen].max(initial=0), ceilings.max(initial=0))
+        return float(max(among_known, self._labels_hide_below, self._least_extended))
 
     def _threshold(self) -> float:
         k = self._options.top_k
@@ -217,16 +222,16 @@ class _Search:
         hopeful = self._reaching(_HOPE) & clear_of_noise
         most = self._most_candidates()
         while True:
-            extended = hopeful & (self._known.counts >= self._floor)
+            extended = hopeful & (self._known.counts >= self._least_extended)
             candidates, sizes = self._estimates.unseen(extended, self._options.max_size, most)
             if candidates.height <= most:
                 return candidates, sizes
-            self._raise_floor(extended)
+            self._extend_fewer(extended)
 
-    def _raise_floor(self, extended: Array) -> None:
-        """Past a share of the patterns that were to be extended, the rarest first."""
+    def _extend_fewer(self, extended: Array) -> None:
+        """Leave out the rarest of the patterns that were to be extended, now and later."""
         rising = np.sort(self._known.counts[extended])
-        self._floor = math.nextafter(rising[int(_LEFT_OUT * len(rising))], math.inf)
+        self._least_extended = math.nextafter(rising[int(_LEFT_OUT * len(rising))], math.inf)
 
     def _most_candidates(self) -> int:
         threshold = self._threshold()

@@ -20,6 +20,7 @@ class KindEntry(NamedTuple):
     unit: str  # what --max-size counts
     has_rules: bool
     has_edges: bool
+    has_parities: bool  # whether a release can work out a count from figures about the pattern's subsets
     max_patterns: int  # the defaults of the options of these names
     list_size: int
     crowded: int  # a release aims to find a frequent label even if its records have this many labels each
@@ -35,6 +36,7 @@ KINDS: dict[Kind, KindEntry] = {
         unit="items",
         has_rules=True,
         has_edges=False,
+        has_parities=True,
         max_patterns=10_000_000,
         list_size=16_384,
         crowded=128,
@@ -48,6 +50,7 @@ KINDS: dict[Kind, KindEntry] = {
         unit="edges",
         has_rules=False,
         has_edges=True,
+        has_parities=False,
         max_patterns=2_000_000,
         list_size=4096,
         crowded=16,

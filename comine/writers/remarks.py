@@ -105,13 +105,16 @@ def _on_missing(result: Result) -> list[str]:
 
 
 def _on_borderline(result: Result) -> list[str]:
-    listing = result.pattern_listing
-    marks = listing.measures(listing.positions).get("borderline")
-    if marks is None or not marks.any():
+    marked = []
+    for part, listing in result.listings.items():
+        marks = listing.measures(listing.positions).get("borderline")
+        if marks is not None and marks.any():
+            marked.append(counted(int(marks.sum()), part))
+    if not marked:
         return []
     return [
-        f"Marked as borderline: {counted(int(marks.sum()), 'patterns')} whose range reaches below the threshold. "
-        "Such a pattern may be here only because of the noise."
+        f"Marked as borderline: {' and '.join(marked)}. The range of such a count reaches below the threshold, so the "
+        "noise may have lifted it over."
     ]
 
 

@@ -151,6 +151,7 @@ def test_a_result_marks_what_may_be_below_the_threshold(tmp_path):
     assert [json.loads(line)["borderline"] for line in lines] == list(marks.values())
     cells = csv.DictReader((tmp_path / "csv/patterns.csv").read_text().splitlines())
     assert {row["borderline"] for row in cells} == {"true", "false"}
+    assert "borderline" in (tmp_path / "csv/report.html").read_text()
     description = json.loads((tmp_path / "csv/study.json").read_text())
     assert 0.48 < description["reliable_support"] < 0.6
     remarks = " ".join(description["remarks"])
