@@ -33,7 +33,7 @@ class HitHistogram(NamedTuple):
 
     def caps(self) -> list[int]:
         """The caps worth trying: from half the hits of the busiest records."""
-        return [cap for cap in sorted({*self.tops, *self._middles()}) if cap >= self._busiest() / 2]
+        return [cap for cap in self.tops if cap >= self._busiest() / 2]
 
     def share_lost(self, cap: int) -> float:
         """The share of all hits that a cap takes away, and so about the share that a count loses."""
@@ -56,15 +56,16 @@ class HitHistogram(NamedTuple):
 
     def _most_lost_above(self, hits: int, cap: int) -> float:
         """If every record in the bins above so many hits holds a pattern."""
-        bins = zip(self._middles(), self.tops, self.records, strict=True)
-        losses = [(self._loss(top, cap), records) for middle, top, records in bins if middle > hits]
+        bins = zip(self.tops, self.records, strict=True)
+        losses = [(self._loss(top, cap), records) for top, records in bins if top > hits]
         lost = math.fsum(loss * records for loss, records in losses)
         losses_norm = math.sqrt(math.fsum(loss * loss for loss, _ in losses))
         return max(lost, 0) + _WORST_CASE * self.spread * losses_norm
 
     def _busiest(self) -> int:
-        """The hits of the busiest records that clearly exist. If none do, the most that there can be."""
-        return max((hits for hits, _ in self._filled_bins()), default=self.tops[-1])
+        """The top of the last bin that clearly holds records. If none does, the most hits that there can be."""
+        middle = max((hits for hits, _ in self._filled_bins()), default=self.tops[-1])
+        return min(top for top in self.tops if top >= middle)
 
     def _middles(self) -> list[int]:
         return [(below + 1 + top) // 2 for below, top in pairwise([0, *self.tops])]
