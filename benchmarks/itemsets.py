@@ -85,7 +85,7 @@ def maximal(bench: Bench) -> None:
             question = {"min_support": support, "keep": "maximal"}
             with bench.halves(f"itemsets/{name}.dat") as sites:
                 seconds, result = study(sites, 2, **question)
-            pooled = comine.mine(bench.plain(f"itemsets/{name}.dat"), **question)
+            pooled = comine.mine(comine.read(bench.plain(f"itemsets/{name}.dat")), **question)
             if {each.items for each in result.patterns} != {each.items for each in pooled.patterns}:
                 raise RuntimeError("the answers differ")
             yield [f"{name} {support}", len(result.patterns), int(result.stats["comparisons"]), seconds]
