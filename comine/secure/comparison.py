@@ -22,10 +22,18 @@ _SLICE = 2**19  # rows in flight, which bounds memory
 _SMALL_BATCH = 2**15
 _WIDE_DIGIT_BITS = 5
 _NARROW_DIGIT_BITS = 2
+# In these widths, digits of one bit more take fewer transfers, and hardly more bytes.
+_WIDTHS_IN_THREES = (3, 5, 6, 9)
 
 # The inputs of one OR gate.
 _LEAST_FAN_IN = 3
 _MOST_FAN_IN = 6
+
+
+def _digit_bits(rows: int, width: int) -> int:
+    if rows < _SMALL_BATCH:
+        return _WIDE_DIGIT_BITS
+    return _NARROW_DIGIT_BITS + 1 if width in _WIDTHS_IN_THREES else _NARROW_DIGIT_BITS
 
 
 @functools.cache
@@ -66,7 +74,7 @@ class Comparator:
             verdicts ^= borrow
         verdicts = self.negate(verdicts)
 
-        digit_bits = _WIDE_DIGIT_BITS if len(margins) < _SMALL_BATCH else _NARROW_DIGIT_BITS
+        digit_bits = _digit_bits(len(margins), width)
         for start in range(0, len(margins), _SLICE):
             rows = slice(start, start + _SLICE)
             operands = self._operands(margins[rows], width)
