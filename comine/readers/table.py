@@ -47,8 +47,10 @@ class Column(NamedTuple):
 
     def trimmed(self) -> "Column":
         """Without the values that no row holds."""
-        used, codes = np.unique(self.codes, return_inverse=True)
-        return Column([self.values[code] for code in used.tolist()], codes.astype(np.int32))
+        used = self.used_codes()
+        new_codes = np.zeros(len(self.values), np.int32)
+        new_codes[used] = np.arange(len(used))
+        return Column([self.values[code] for code in used], new_codes[self.codes])
 
     def map(self, change: Callable[[str], str]) -> "Column":
         """Values that become equal are merged."""
