@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 from comine.errors import ProtocolError
 from comine.secure.curve import hash_to_curve
 
-_DOMAIN = b"comine-V01-CS01-with-curve25519_XMD:SHA-512_ELL2_RO_"
+_DOMAIN = b"comine-V01-CS01-with-curve25519_XMD:SHA-512_ELL2_NU_"
 _SCALAR_BYTES = 32
 
 
