@@ -14,8 +14,12 @@ solve for that part, if none of those leaves is noise. `TREES` makes the chance 
 
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from comine.base.kernel import kernel
 from comine.base.ragged import Array
@@ -126,26 +130,38 @@ def warm_up() -> None:
     _encode(leaves[:1], leaves[:1], secret, picks)
 
 
+def _define_plus_row(_: Any, words: Any, secret: Any, row: Any) -> Any:
+    """Four words XOR a row of the secret. As one instruction, it lets the processor wait for more rows at a time."""
+    signature = words(words, secret, types.int64)
+    vector = ir.VectorType(ir.IntType(64), _SECRET_WORDS)
+    lanes = [ir.IntType(32)(lane) for lane in range(_SECRET_WORDS)]
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        given, table, number = arguments
+        rows = builder.bitcast(context.make_array(secret)(context, builder, table).data, vector.as_pointer())
+        total = vector(None)
+        for lane in lanes:
+            total = builder.insert_element(total, builder.extract_value(given, lane.constant), lane)
+        total = builder.xor(total, builder.load(builder.gep(rows, [number]), align=8))
+        return context.make_tuple(builder, words, [builder.extract_element(total, lane) for lane in lanes])
+
+    return signature, generate
+
+
+_plus_row = intrinsic(_define_plus_row)
+
+
 @kernel
 def _encode(sent_leaves: Array, received_leaves: Array, secret: Array, picks: Array) -> tuple[Array, Array]:
     """Clear each leaf's choice bit and add its picks. Both sites add the same picks, so t ⊕ q stays 0 or Δ."""
     sent = np.empty_like(sent_leaves)
     received = np.empty_like(received_leaves)
-    words = secret.ravel()
     for leaf in range(len(sent)):
         sent_low = sent_leaves[leaf, 0] & ~_CHOICE_BIT
-        sent_high = sent_leaves[leaf, 1]
         received_low = received_leaves[leaf, 0] & ~_CHOICE_BIT
-        received_high = received_leaves[leaf, 1]
+        words = (sent_low, sent_leaves[leaf, 1], received_low, received_leaves[leaf, 1])
         for pick in range(PICKS):
             random_bits = picks[leaf, pick // _PICKS_A_WORD] >> (_PICK_BITS * (pick % _PICKS_A_WORD))
-            row = _SECRET_WORDS * (random_bits & (DIMENSION - 1))
-            sent_low ^= words[row]
-            sent_high ^= words[row + 1]
-            received_low ^= words[row + 2]
-            received_high ^= words[row + 3]
-        sent[leaf, 0] = sent_low
-        sent[leaf, 1] = sent_high
-        received[leaf, 0] = received_low
-        received[leaf, 1] = received_high
+            words = _plus_row(words, secret, random_bits & (DIMENSION - 1))
+        sent[leaf, 0], sent[leaf, 1], received[leaf, 0], received[leaf, 1] = words
     return sent, received
