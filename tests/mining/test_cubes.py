@@ -49,6 +49,7 @@ def test_cubes_equal_brute_force_and_stay_within_the_size(dense, sparse, min_cou
         if in_small_steps:
             for module, name in ((search, "_TESTS_A_ROUND"), (branches, "_BATCH"), (cubes, "_BLOCK_VALUES")):
                 patch.setattr(module, name, 4)
+            patch.setattr(search, "_FEW_PAIRS", 30)
         for keep in ("all", "maximal"):
             expected, _ = oracles.answer(rows, min_count=min_count, max_size=max_size, keep=keep)
             assert mined(rows, min_count, max_size, keep) == expected
@@ -63,12 +64,19 @@ def test_items_that_always_occur_together_are_one_maximal_itemset(size):
     assert mined([basket, basket, ["x"]], 2, keep="maximal", limit=1) == {tuple(basket): 2}
 
 
-def test_dense_data_takes_few_tests(monkeypatch):
+def test_dense_data_takes_few_tests_and_small_levels_one_round_each(monkeypatch):
     tests = []
     monkeypatch.setattr(LocalJudge, "frequent", lambda self, counts: tests.append(len(counts)) or counts >= 300)
     present = np.random.default_rng(0).random((1000, 18)) < 1 - np.geomspace(0.7, 0.002, 18)
-    found = mined([np.flatnonzero(row).astype(str).tolist() for row in present], 300)
+    rows = [np.flatnonzero(row).astype(str).tolist() for row in present]
+    found = mined(rows, 300)
+    rounds = len(tests)
+
+    tests.clear()
+    monkeypatch.setattr(search, "_FEW_PAIRS", 0)
+    assert mined(rows, 300) == found
     assert len(found) > 10 * sum(tests)
+    assert rounds < 0.7 * len(tests)
 
 
 def test_answers_that_contradict_each_other_end_in_an_error_and_not_in_a_wild_index():

@@ -37,14 +37,22 @@ class Branches(NamedTuple):
         following: Array = tail_ends - np.arange(len(tail_ends)) - 1
         return following
 
+    @property
+    def _most_partners(self) -> Array:
+        """By entry: a bound on its possible pairs with later ones."""
+        return np.where(self.siblings == _PAIRS_WITH_ALL, self.from_the_end, self.tails.lengths[self.siblings])
+
+    @property
+    def most_pairs(self) -> int:
+        return int(self._most_partners.sum())
+
     def possible_suffixes(self, items: int) -> Array:
         """By branch: the length of the longest end of its tail in which every pair is possible."""
         return _possible_suffixes(self, items)
 
     def possible_pairs(self, firsts: Array, items: int) -> Iterator[tuple[Array, int]]:
         """In batches, rows of one of the entries `firsts` and a later one, and how many of `firsts` came before."""
-        siblings = self.siblings[firsts]
-        most = np.where(siblings == _PAIRS_WITH_ALL, self.from_the_end[firsts], self.tails.lengths[siblings])
+        most = self._most_partners[firsts]
         owners = self.tails.owners
         for start, stop in batches(most, _BATCH):
             batch = firsts[start:stop]

@@ -8,6 +8,8 @@ Every test is of an itemset within `max_size`, and is chosen by the earlier answ
 answers all follow from the result.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from comine.base.progress import Progress, Report
@@ -19,6 +21,7 @@ from comine.mining.itemsets.counting import ItemsetCounter
 from comine.results.cubes import Cubes
 
 _TESTS_A_ROUND = 2**14  # about as many as take the time of one more round on a slow link
+_FEW_PAIRS = 2**13  # which are tested along with the ends, to spare a round
 _LEAST_ROOM = 2**20  # for the cubes from which the maximal itemsets are picked
 _RATE_BITS = 20
 
@@ -45,6 +48,13 @@ def _maximal(cubes: Cubes, items: int) -> Cubes:
     return Cubes(heads, Ragged.from_matrix(np.empty((heads.height, 0))))
 
 
+class _Early(NamedTuple):
+    """All the possible pairs of a small level, tested before it is known which of them lie within cubes."""
+
+    firsts: Array
+    frequent: Array
+
+
 class _Search:
     def __init__(self, items: int, counter: Counter, judge: Judge, request: Request, report: Report) -> None:
         self._items = items
@@ -63,10 +73,10 @@ class _Search:
         found: list[Cubes] = []
         branches = Branches.root(self._items)
         while len(branches.heads):
-            lengths = self._frequent_suffixes(branches)
+            lengths, early = self._frequent_suffixes(branches)
             self._settle(lengths, is_root=not found)
             in_cube = branches.from_the_end < np.repeat(lengths, branches.tails.lengths)
-            pairs = self._frequent_pairs(branches, in_cube)
+            pairs = self._frequent_pairs(branches, in_cube, early)
 
             order = self._order(branches, pairs, staying=in_cube & np.repeat(lengths > 1, branches.tails.lengths))
             branches = branches.reordered(order)
@@ -77,22 +87,34 @@ class _Search:
     def _frequent(self, itemsets: Ragged) -> Array:
         return self._judge.frequent(self._counter.count(itemsets))
 
-    def _frequent_suffixes(self, branches: Branches) -> Array:
+    def _frequent_suffixes(self, branches: Branches) -> tuple[Array, _Early | None]:
         """By branch, the length of a frequent end of its tail. It is the longest, unless that is a pair."""
         depth = branches.heads.shape[1]
         known = np.minimum(branches.tails.lengths, 1)
         if not depth:  # nothing is known yet that could put the root's tail in order
-            return known
+            return known, None
         low = np.full(len(known), 2)  # pairs are left to `_frequent_pairs`
         high = np.minimum(branches.possible_suffixes(self._items), self._max_size - depth)
+        early = None
         while len(in_doubt := np.flatnonzero(low < high)):
             owners, lengths = _spread(in_doubt, low[in_doubt], high[in_doubt])
-            frequent = self._frequent(branches.with_suffixes(owners, lengths))
+            suffixes = branches.with_suffixes(owners, lengths)
+            if early is None and branches.most_pairs <= _FEW_PAIRS:
+                frequent, early = self._along_with_pairs(suffixes, branches)
+            else:
+                frequent = self._frequent(suffixes)
             np.maximum.at(low, owners[frequent], lengths[frequent])
             np.minimum.at(high, owners[~frequent], lengths[~frequent] - 1)
-        return np.where(low > 2, low, known)
+        return np.where(low > 2, low, known), early
 
-    def _frequent_pairs(self, branches: Branches, in_cube: Array) -> Array:
+    def _along_with_pairs(self, suffixes: Ragged, branches: Branches) -> tuple[Array, _Early]:
+        entries = np.arange(len(branches.siblings))
+        pairs = np.concatenate([batch for batch, _ in branches.possible_pairs(entries, self._items)])
+        itemsets = Ragged.joined([suffixes, branches.itemsets_of(pairs, branches.tails.owners)])
+        of_suffixes, of_pairs = np.split(self._frequent(itemsets), [suffixes.height])
+        return of_suffixes, _Early(pairs[:, 0], of_pairs)
+
+    def _frequent_pairs(self, branches: Branches, in_cube: Array, early: _Early | None) -> Array:
         """Rows of two entries that are frequent with their head, and are not both in its cube."""
         size = branches.heads.shape[1] + 2
         firsts = np.flatnonzero(~in_cube)
@@ -102,11 +124,15 @@ class _Search:
         if size > self._max_size:
             return found[0]
         owners = branches.tails.owners
+        answered = None if early is None else early.frequent[~in_cube[early.firsts]]
         for pairs, done in branches.possible_pairs(firsts, self._items):
             counted = "groups of patterns" if self._request.only_maximal else "patterns"
             self._report(Progress(f"level {size}, with {known:,} {counted} so far", done, len(firsts)))
             itemsets = branches.itemsets_of(pairs, owners)
-            frequent = self._frequent(itemsets)
+            if answered is None:
+                frequent = self._frequent(itemsets)
+            else:
+                frequent, answered = np.split(answered, [len(pairs)])
             last_items = itemsets.values.reshape(-1, size)[:, -2:]
             self._tested += np.bincount(last_items.ravel(), minlength=self._items)
             self._passed += np.bincount(last_items[frequent].ravel(), minlength=self._items)
