@@ -6,7 +6,6 @@ import numpy as np
 
 from comine.base.ragged import Array
 from comine.errors import StudyError
-from comine.limits import COUNT_WIDTH
 from comine.protocols.session import Session
 from comine.secure.shares import SharedBits, SharedNumbers
 from comine.study.options import Options
@@ -43,8 +42,9 @@ class PooledThreshold:
     def is_below(self, floor: int) -> bool:
         """Open whether a count just under the floor would be frequent."""
         arithmetic = self._arithmetic
-        margin = np.array([arithmetic.public(floor - 1) - self._term])
-        return bool(arithmetic.open(arithmetic.compare(margin, COUNT_WIDTH, self._bit))[0])
+        term = min(self._term, floor)  # which settles the matter
+        margin = np.array([arithmetic.public(floor - 1) - term])
+        return bool(arithmetic.open(arithmetic.compare(margin, floor.bit_length() + 1, self._bit))[0])
 
     def check_floor(self, floor: int) -> None:
         if self.is_below(floor):

@@ -12,7 +12,6 @@ import numpy as np
 from comine.base.progress import Report, silent
 from comine.base.ragged import Array
 from comine.errors import CheckError, ProtocolError
-from comine.limits import COUNT_WIDTH
 from comine.secure import additive
 from comine.secure.coins import toss
 from comine.secure.comparison import Comparator
@@ -48,7 +47,7 @@ class Arithmetic:
         """
         rounded = math.floor(term) if self._channel.is_a else math.ceil(term)
         gain = int((rounded - term) * denominator)
-        return rounded, self.negate(self.compare(np.array([gain]), COUNT_WIDTH))
+        return rounded, self.negate(self.compare(np.array([gain]), denominator.bit_length() + 1))
 
     def compare(self, margins: Array, width: int, borrow: SharedBits | None = None) -> SharedBits:
         """Whether each sum of margins, less the one bit `borrow`, is at least 0. Each margin fits `width` bits."""
