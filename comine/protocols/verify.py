@@ -67,7 +67,7 @@ def verify(session: Session, records: FlooredRecords) -> Outcome:
     own = _own_selection(options, records, listed, cutoff, size)
     questions = _Questions.of(own)
 
-    alignment = align(session.channel, listed.space.names(listed.patterns), size, size, session.report)
+    alignment = align(session.transfers, listed.space.names(listed.patterns), size, size, session.report)
 
     most_if_unlisted = max(cutoff - 1, records.small_group)
     bounds = _look_up(session, alignment, listed.counts, most_if_unlisted, questions, size)

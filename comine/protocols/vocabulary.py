@@ -20,7 +20,7 @@ _SEPARATOR = b"\xff"  # no UTF-8 text holds this byte
 
 
 class Vocabulary:
-    """The sites' keys along one list: the catalog, or else their aligned pseudonyms."""
+    """The sites' keys along one list: the catalog, or else their aligned places."""
 
     def __init__(self, session: Session, records: FlooredRecords) -> None:
         self._session = session
@@ -32,7 +32,7 @@ class Vocabulary:
 
     def _aligned_keys(self) -> list[str]:
         session = self._session
-        alignment = align_on_ladder(session.channel, [key.encode() for key in self._supports], session.report)
+        alignment = align_on_ladder(session.transfers, [key.encode() for key in self._supports], session.report)
         if not alignment.overlap and session.options.target is None:  # a site may have no record of a class
             raise StudyError(Failure.FAILURE_NO_OVERLAP)
         keys = [""] * alignment.size

@@ -19,7 +19,7 @@ def warm_up(kind: Kind) -> None:
     records_class: type[StoredRecords] = entry.records.load()
     records = records_class.sample()
     confidence = Fraction(1) if entry.has_rules else None
-    options = Options.of_two_sites(min_count=1, keep="maximal", catalog=records.labels, min_confidence=confidence)
+    options = Options.of_two_sites(min_count=1, keep="maximal", min_confidence=confidence)
     study = Study("0" * 32, "", _SITES, options, records.schema)
     run_both(lambda channel: run_study(channel, study, records, Terms(floor=1), lambda _: None))
     ferret.warm_up()

@@ -7,28 +7,31 @@ The site with the bit b has k_b, and so gets k0 + bÂ·v. The sender's share is âˆ
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from comine.base.ragged import Array
 from comine.secure.comparison import Comparator
 from comine.secure.ot.transfers import KEY, Transfers
 from comine.v1.peer_pb2 import Step
 
+_KEY_OF_BYTES: dict[int, DTypeLike] = {4: np.uint32, 8: np.uint64, 16: KEY}
+
 
 class Products:
-    """Each site's bits times the other's values, which are rows of one or two int64. For one use.
+    """Each site's bits times the other's values, which are rows of 4, 8 or 16 bytes. For one use.
 
     `own_shares` are known before the values are, so a long chain of products takes a single round trip.
     """
 
-    def __init__(self, transfers: Transfers, bits: Array, lanes: int) -> None:
+    def __init__(self, transfers: Transfers, bits: Array, lanes: int, number: DTypeLike = np.int64) -> None:
         count = len(bits)
         self._channel = transfers.channel
         self._bits = bits[:, None]
 
         def as_numbers(keys: Array) -> Array:
-            return keys.view(np.int64).reshape(count, lanes)
+            return keys.view(number).reshape(count, lanes)
 
-        offered, chosen = transfers.draw(count, count, KEY if lanes == 2 else np.int64)
+        offered, chosen = transfers.draw(count, count, _KEY_OF_BYTES[lanes * np.dtype(number).itemsize])
         self._chosen_keys = as_numbers(chosen.keys)
 
         # A transfer comes with a random bit. Where the real one differs, the sender swaps its two keys.

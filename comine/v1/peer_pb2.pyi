@@ -37,9 +37,9 @@ class _StepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Step.ValueType],
     STEP_OPEN: _Step.ValueType  # 8
     STEP_LIST_SIZE: _Step.ValueType  # 9
     STEP_ENCRYPTED: _Step.ValueType  # 10
-    STEP_PSEUDONYMS: _Step.ValueType  # 11
+    STEP_UNION_SIZE: _Step.ValueType  # 11
     STEP_SHUFFLED: _Step.ValueType  # 12
-    STEP_MISSING: _Step.ValueType  # 13
+    STEP_PLACES: _Step.ValueType  # 13
     STEP_SEALED: _Step.ValueType  # 14
     STEP_NAMES: _Step.ValueType  # 15
     STEP_COMMITMENT: _Step.ValueType  # 16
@@ -65,9 +65,9 @@ STEP_TABLE: Step.ValueType  # 7
 STEP_OPEN: Step.ValueType  # 8
 STEP_LIST_SIZE: Step.ValueType  # 9
 STEP_ENCRYPTED: Step.ValueType  # 10
-STEP_PSEUDONYMS: Step.ValueType  # 11
+STEP_UNION_SIZE: Step.ValueType  # 11
 STEP_SHUFFLED: Step.ValueType  # 12
-STEP_MISSING: Step.ValueType  # 13
+STEP_PLACES: Step.ValueType  # 13
 STEP_SEALED: Step.ValueType  # 14
 STEP_NAMES: Step.ValueType  # 15
 STEP_COMMITMENT: Step.ValueType  # 16

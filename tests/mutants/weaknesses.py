@@ -29,17 +29,9 @@ TRANSFERS = "secure/ot/transfers.py"
 
 SHUFFLES = [
     ("own points keep their order", ALIGNMENT, "random_order(size)", "np.arange(size)", HIDING),
-    ("A's points return in order", ALIGNMENT, "_shuffled(theirs)", "theirs", HIDING),
-    ("A's difference keeps its order", ALIGNMENT, "_shuffled(add_second(only_a))", "add_second(only_a)", HIDING),
-    ("B's difference returns in order", ALIGNMENT, "_shuffled(only_b)", "only_b", HIDING),
-    (
-        "a difference is in the order received",
-        ALIGNMENT,
-        "sorted(set(points).difference(others))",
-        "[point for point in points if point not in others]",
-        HIDING,
-    ),
-    ("both keys of the alignment are one", ALIGNMENT, "second = CommutativeKey()", "second = first", HIDING),
+    ("A's points return in order", ALIGNMENT, "random_order(peer_size)", "np.arange(peer_size)", HIDING),
+    ("the places are the slots", ALIGNMENT, "random_order(union)", "np.arange(union)", HIDING),
+    ("A's shares are not masked", ALIGNMENT, "random_array(size, _PLACE)", "np.zeros(size, _PLACE)", HIDING),
     (
         "lists are not padded",
         ALIGNMENT,

@@ -36,7 +36,7 @@ def test_no_list_of_the_alignment_keeps_an_order_that_its_receiver_could_follow(
         return made[-1]
 
     monkeypatch.setattr(alignment, "CommutativeKey", remembered)
-    a, b = tapped(lambda channel: alignment.align(channel, keys[channel.is_a], 60, 60))
+    a, b = tapped(lambda channel: alignment.align(Transfers(channel, b"test"), keys[channel.is_a], 60, 60))
 
     def key_that_maps(before, after):
         (key,) = (key for key in made if set(key.encrypt(before)) == set(after))
@@ -49,15 +49,26 @@ def test_no_list_of_the_alignment_keeps_an_order_that_its_receiver_could_follow(
     assert is_shuffled(from_b, first_b.encrypt(hashed_b))
 
     of_a, of_b = first_b.encrypt(from_a), first_a.encrypt(from_b)
-    second_a = key_that_maps(of_b, points_in(a.sent["PSEUDONYMS"][0]))
-    second_b = key_that_maps(of_a, points_in(b.sent["PSEUDONYMS"][0]))
-    assert len({first_a, first_b, second_a, second_b}) == 4
-    assert is_shuffled(points_in(b.sent["SHUFFLED"][0]), of_a)
+    returned = points_in(b.sent["SHUFFLED"][0])
+    assert first_a is not first_b
+    assert is_shuffled(returned, of_a)
 
-    only_b, only_a = map(points_in, a.sent["MISSING"])
-    assert only_b == sorted(set(of_b) - set(of_a))
-    assert is_shuffled(only_a, second_a.encrypt(sorted(set(of_a) - set(of_b))))
-    assert is_shuffled(points_in(b.sent["MISSING"][0]), second_b.encrypt(only_b))
+    # A knows which of B's points it matched, so their places must not follow from where they stood in B's list.
+    slots_of_b = [from_b.index(point) for point in first_b.encrypt(hashed_b)]
+    assert sum(b.answer.places == slots_of_b) < 15
+    assert a.answer.places[:40].min() < len(of_b)
+
+
+def test_the_shares_that_a_sends_to_b_are_masked(monkeypatch):
+    """Unmasked, they would add up with B's to the places of A's points, in the order in which B returned those."""
+    permuted, shares = alignment._permuted, {}
+
+    def noting(transfers, *more):
+        return shares.setdefault(transfers.channel.is_a, permuted(transfers, *more))
+
+    monkeypatch.setattr(alignment, "_permuted", noting)
+    a, _ = tapped(lambda channel: alignment.align(Transfers(channel, b"test"), [b"x"], 256, 256))
+    check_noise((np.frombuffer(a.sent["PLACES"][0], np.int32) + shares[False].held[:256]).tobytes())
 
 
 def test_the_receiver_of_a_gate_can_read_no_entry_of_the_table_but_its_own():

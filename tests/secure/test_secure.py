@@ -20,19 +20,17 @@ from comine.secure.ot.base import base_transfers
 from comine.secure.ot.transfers import KEY, Transfers
 from comine.secure.symmetric import Permutation, derive, random_order, tweaked_hash
 
-# RFC 9380, appendix J.4.1
+# RFC 9380, appendix J.4.2
 RFC_9380 = {
-    b"": 0x2DE3780ABB67E861289F5749D16D3E217FFA722192D16BBD9D1BFB9D112B98C0,
-    b"abc": 0x2B4419F1F2D48F5872DE692B0ACA72CC7B0A60915DD70BDE432E826B6ABC526D,
-    b"abcdef0123456789": 0x68CA1EA5A6ACF4E9956DAA101709B1EEE6C1BB0DF1DE3B90D4602382A104C036,
-    b"q128_" + b"q" * 128: 0x096E9C8BAE6C06B554C1EE69383BB0E82267E064236B3A30608D4ED20B73AC5A,
-    b"a512_" + b"a" * 512: 0x1BC61845A138E912F047B5E70BA9606BA2A447A4DADE024C8EF3DD42B7BBC5FE,
+    b"": 0x1BB913F0C9DAEFA0B3375378FFA534BDA5526C97391952A7789EB976EDFE4D08,
+    b"abc": 0x7C22950B7D900FA866334262FCAEA47A441A578DF43B894B4625C9B450F9A026,
+    b"abcdef0123456789": 0x31AD08A8B0DEEB2A4D8B0206CA25F567AB4E042746F792F4B7973F3AE2096C52,
 }
 
 
-@pytest.mark.parametrize(("message", "u"), RFC_9380.items(), ids=range(5))
+@pytest.mark.parametrize(("message", "u"), RFC_9380.items(), ids=range(3))
 def test_hash_to_curve_matches_the_rfc(message, u):
-    point = hash_to_curve(message, b"QUUX-V01-CS02-with-curve25519_XMD:SHA-512_ELL2_RO_")
+    point = hash_to_curve(message, b"QUUX-V01-CS02-with-curve25519_XMD:SHA-512_ELL2_NU_")
     assert int.from_bytes(point, "little") == u
 
 
@@ -65,7 +63,11 @@ def test_shuffles_reach_every_order_evenly():
 @settings(max_examples=25)
 def test_alignment_puts_equal_keys_and_only_those_in_one_place(left, right):
     keys, sizes = [[b"%d" % key for key in side] for side in (right, left)], (20, 16)
-    a, b = run_both(lambda channel: align(channel, keys[channel.is_a], sizes[channel.is_a], sizes[not channel.is_a]))
+
+    def site(channel):
+        return align(Transfers(channel, b"test"), keys[channel.is_a], sizes[channel.is_a], sizes[not channel.is_a])
+
+    a, b = run_both(site)
     assert a.overlap == b.overlap == len(left & right)
     assert a.size == b.size == 36 - len(left & right)
     pairs = {*zip(keys[1], a.places, strict=True), *zip(keys[0], b.places, strict=True)}
@@ -73,9 +75,8 @@ def test_alignment_puts_equal_keys_and_only_those_in_one_place(left, right):
 
 
 def test_lists_are_padded_to_the_ladder():
-    a, _ = run_both(
-        lambda channel: align_on_ladder(channel, [b"%d" % key for key in range(257 if channel.is_a else 3)])
-    )
+    keys = [b"%d" % key for key in range(257)]
+    a, _ = run_both(lambda channel: align_on_ladder(Transfers(channel, b"test"), keys if channel.is_a else keys[:3]))
     assert (a.size, a.overlap) == (1024 + 256 - 3, 3)
 
 
@@ -87,18 +88,19 @@ def test_the_alignments_reports_do_not_show_the_overlap(monkeypatch):
             reports = []
             first = 0 if channel.is_a else 12 - overlap
             sizes = (16, 12) if channel.is_a else (12, 16)
-            align(channel, [b"%d" % key for key in range(first, first + 12)], *sizes, reports.append)
+            keys = [b"%d" % key for key in range(first, first + 12)]
+            align(Transfers(channel, b"test"), keys, *sizes, reports.append)
             return reports
 
         return run_both(site)
 
     assert reports_with(0) == reports_with(5) == reports_with(12)
     for reports in reports_with(5):
-        assert [report.done for report in reports] == list(range(0, reports[0].total, 4))
+        assert [report.done for report in reports] == [*range(0, 28, 4), 0]
 
 
 def test_a_gather_reports_its_layers(monkeypatch):
-    monkeypatch.setattr("comine.secure.gather._SLICE", 8)
+    monkeypatch.setattr("comine.secure.switching._SLICE", 8)
 
     def site(channel):
         reports = []

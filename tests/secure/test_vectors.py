@@ -46,7 +46,7 @@ BLOCKS = {
     "argmax": on_shares(lambda each: each.open_argmax(NUMBERS[:5], 24)),
     "gather": on_shares(lambda each: [part.own for part in each.gather(NUMBERS.reshape(64, 2), np.arange(64) // 3)]),
     "pads": on_shares(lambda each: each.open_to_analyst(SharedNumbers(NUMBERS))),
-    "alignment": lambda channel: align(channel, [b"x", b"y", b"a" if channel.is_a else b"b"], 4, 4),
+    "alignment": lambda channel: align(Transfers(channel, b"test"), [b"x", b"y", b"%d" % channel.is_a], 4, 4),
 }
 VECTORS = {
     "coins": "e7663acb1fc8cb6b fa9302fd713c6ee1",
@@ -62,7 +62,7 @@ VECTORS = {
     "argmax": "ed5f5515e318195a d74f414cf83b4bb8",
     "gather": "9fddd99b79e9e895 503a91de2b705d44",
     "pads": "8ad5cc5b90f63106 d4c157cdfb25acbe",
-    "alignment": "b6999819f4830681 de7d3a33deec5d52",
+    "alignment": "c4e4f55fa723d208 19713d3e8b264d03",
 }
 
 
