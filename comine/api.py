@@ -71,7 +71,7 @@ def answer(records: Records, question: Options, started: float, report: Report =
     question = question.suited_to(records.schema)
     about = About(molecules=True) if records.schema.molecules else About()
     if mode_of(question).noisy:
-        return Result(question, _release(records, question, report), about=about, alone=True)
+        return Result(question, _release(records, question, report), about=about, sites=1)
     prepared = records.prepared(question)
     if question.target is None:
         selection = mine_locally(prepared, question, report).for_result(question)
@@ -82,7 +82,7 @@ def answer(records: Records, question: Options, started: float, report: Report =
         selection = contrasted(mine_locally(prepared, question, report), others, question).for_result(question)
         findings = selection.findings(prepared, other_records=len(others))
     stats = {"seconds": time.perf_counter() - started}
-    return Result(question, findings, stats, about, alone=True, locate=Locator(prepared, selection.frequent))
+    return Result(question, findings, stats, about, sites=1, locate=Locator(prepared, selection.frequent))
 
 
 def _check_class(records: Records, of_class: Prepared, target: str) -> None:

@@ -43,11 +43,17 @@ class PendingError(ComineError):
 
 
 class StudyError(ComineError):
-    """A study ended early. Only `failure` leaves a site; `detail` is for the local log."""
+    """A study ended early. Only `failure` and `culprit` leave a site; `detail` is for the local log.
 
-    def __init__(self, failure: Failure.ValueType, detail: str = "", *, site: str = "") -> None:
-        self.failure, self.detail = failure, detail
-        self.exit_status, message = _FAILURES.get(failure, _FAILURES[Failure.FAILURE_INTERNAL])
+    In a network, `culprit` is the other site at which it ended: a fingerprint at a site, and a name at the analyst.
+    """
+
+    def __init__(self, failure: Failure.ValueType, detail: str = "", *, site: str = "", culprit: str = "") -> None:
+        self.failure = failure
+        self.detail = detail
+        self.culprit = culprit
+        self.exit_status, template = _FAILURES.get(failure, _FAILURES[Failure.FAILURE_INTERNAL])
+        message = template.format(other=culprit or "the other site")
         super().__init__(f"{site}: {message}" if site else message)
 
 
@@ -70,9 +76,12 @@ class CheckError(StudyError):
         super().__init__(Failure.FAILURE_CHECK, detail)
 
 
+# Failures that may only echo one at another site.
+ECHOES = (Failure.FAILURE_PEER, Failure.FAILURE_LINK)
+
 _FAILURES = {
     Failure.FAILURE_UNKNOWN_DATASET: (3, "refused: the site offers this analyst no data set of that name"),
-    Failure.FAILURE_UNKNOWN_PEER: (3, "refused: the site does not trust the other site or the analyst"),
+    Failure.FAILURE_UNKNOWN_PEER: (3, "refused: the site does not trust {other} or the analyst"),
     Failure.FAILURE_REJECTED: (3, "refused: the operator rejected the study"),
     Failure.FAILURE_FLOOR: (
         3,
@@ -86,7 +95,8 @@ _FAILURES = {
     Failure.FAILURE_BUDGET: (3, "refused: the release would overspend the site's privacy budget"),
     Failure.FAILURE_HOPELESS: (3, "refused: the release could find nothing, so nothing was charged; see `comine plan`"),
     Failure.FAILURE_LIST_SIZE: (3, "refused: a site's own patterns or rules do not fit; raise --list-size"),
-    Failure.FAILURE_POLICY_PEERS: (3, "refused: the data set's policy does not list the other site in `peers`"),
+    Failure.FAILURE_POLICY_PEERS: (3, "refused: the data set's policy does not list {other} in `peers`"),
+    Failure.FAILURE_POLICY_COMPUTING: (3, "refused: the data set's policy does not list {other} in `computing`"),
     Failure.FAILURE_POLICY_MODES: (3, "refused: the data set's policy does not list this mode in `modes`"),
     Failure.FAILURE_POLICY_COUNTS: (3, "refused: the data set's policy has `counts = false`"),
     Failure.FAILURE_POLICY_EXTRAS: (3, "refused: the data set's policy does not list all that this asks in `extras`"),
@@ -105,7 +115,7 @@ _FAILURES = {
         "no release can be made from this data set, because its records settled how it is read; "
         "the operator must add it again with the options that `add` named",
     ),
-    Failure.FAILURE_SCHEMA: (2, "the two data sets differ in their kind or their columns"),
+    Failure.FAILURE_SCHEMA: (2, "the data sets differ in their kind or their columns"),
     Failure.FAILURE_NO_OVERLAP: (
         2,
         "the sites have no label in common that reaches both floors; check that both code their data alike",
@@ -116,12 +126,12 @@ _FAILURES = {
         "raise --max-patterns, or use --keep maximal without rules",
     ),
     Failure.FAILURE_MISMATCH: (4, "the sites hold different studies under one id, or run different protocol versions"),
-    Failure.FAILURE_PEER: (4, "the study ended at the other site"),
-    Failure.FAILURE_LINK: (4, "the other site cannot be reached, or the link to it was lost"),
-    Failure.FAILURE_PROTOCOL: (4, "the other site sent a message that the protocol does not allow"),
+    Failure.FAILURE_PEER: (4, "the study ended at {other}"),
+    Failure.FAILURE_LINK: (4, "{other} cannot be reached, or the link to it was lost"),
+    Failure.FAILURE_PROTOCOL: (4, "{other} sent a message that the protocol does not allow"),
     Failure.FAILURE_CHECK: (
         4,
-        "the other site failed a check against cheating, so this site has suspended its standing approvals with it",
+        "{other} failed a check against cheating, so this site has suspended its standing approvals with it",
     ),
     Failure.FAILURE_INTERNAL: (4, "the study failed at the site; its operator will find the cause in the log"),
     Failure.FAILURE_STOPPED: (4, "the site was stopped during the study"),

@@ -6,6 +6,10 @@ MAX_RECORDS = 2**31 - 1
 # In `discover` a site states that it has fewer than 2 to one of these powers of records.
 SIZE_CLASSES = (17, 21, 25, 31)
 MAX_DENOMINATOR = 10**9
+# The first two sites of a study compute. More make a network, whose wider sums leave a confidence fewer bits.
+COMPUTING_SITES = 2
+MAX_SITES = 20
+MAX_NETWORK_DENOMINATOR = 10**6
 MAX_LINE_CHARACTERS = 2**24
 MAX_VERTICES = 2**16 - 1  # in one graph
 MAX_NESTING = 64  # of XML elements
@@ -17,7 +21,7 @@ MAX_CATALOG_BYTES = 2**23
 MAX_EXPANDED_BYTES = 2**25
 MAX_EXPANSION = 200
 
-# What a site may bring to a two-site study: distinct items or labelled edges, and the UTF-8 length of one.
+# What a site may bring to a study: distinct items or labelled edges, and the UTF-8 length of one.
 MAX_KEYS = 2**20
 MAX_KEY_BYTES = 1022
 

@@ -1,7 +1,8 @@
-"""The conventions that make two sites spell a label alike."""
+"""The conventions that make sites spell a label alike, and the way in which names are listed."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _SPACES = "\u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # The soft hyphen, spaces of no width, and marks of direction. The two joiners stay, since some scripts spell with them.
@@ -35,3 +36,9 @@ def fold(label: str) -> str:
     if label.isascii() and "  " not in label:
         return label.strip().lower()
     return clean(clean(label).casefold())
+
+
+def listing(names: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last

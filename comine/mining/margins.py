@@ -6,12 +6,12 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from comine.base.ragged import Array
-from comine.limits import COUNT_WIDTH
+from comine.limits import COUNT_WIDTH, MAX_SITES
 
-# A margin of lift is in units of 2^-17 of a record, so that two sites' roundings come to at most 2^-16.
+# A margin of lift is in units of 2^-17 of a record, so that the sites' roundings come to very little.
 _LIFT_UNIT_BITS = 17
-_OUT_OF_REACH = 1 << COUNT_WIDTH  # more records than the sites can have together
-LIFT_WIDTH = COUNT_WIDTH + _LIFT_UNIT_BITS + 2
+_OUT_OF_REACH = MAX_SITES << COUNT_WIDTH  # more records than the sites can have together
+LIFT_WIDTH = COUNT_WIDTH + _LIFT_UNIT_BITS  # holds any margin that is not negative
 
 
 class _Linear(Protocol):

@@ -1,4 +1,4 @@
-"""How a mechanism combines the sites' noisy values. It is written once over this, for one site or two."""
+"""How a mechanism combines the sites' noisy values. It is written once over this, for any number of sites."""
 
 from typing import Protocol
 
@@ -15,10 +15,10 @@ class Pooling(Protocol):
         """This site's part of a public value, which must enter a sum only once."""
 
     def total(self, values: Array) -> Array:
-        """Show the values, and add the other site's."""
+        """Show the values, and add the other sites'."""
 
     def union(self, keys: list[str]) -> list[str]:
-        """Show the keys, and join the other site's. Sorted."""
+        """Show the keys, and join the other sites'. Sorted."""
 
     def at_least(self, margins: Array, rank: int) -> bool:
         """Show only whether at least `rank` of the summed margins are at least 0."""

@@ -1,4 +1,4 @@
-"""A differentially private release, from one site's records or from two sites'."""
+"""A differentially private release, from one site's records or from several sites'."""
 
 from dataclasses import replace
 from fractions import Fraction

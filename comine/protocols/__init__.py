@@ -1,1 +1,1 @@
-"""The two-site protocols. Each is written once, over a channel, a pattern space and a counter."""
+"""The protocols of a study. Each is written once, over a session, a pattern space and a counter."""

@@ -1,4 +1,4 @@
-"""`discover`: both sites learn the patterns and rules of the union.
+"""`discover`: all the sites learn the patterns and rules of the union.
 
 Every candidate follows from patterns that are already public, so what is opened follows from the output. The
 exceptions are the extras of comine/study/extras.py.

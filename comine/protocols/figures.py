@@ -1,6 +1,6 @@
 """What a site holds for the analyst after `discover`: the findings, with its shares of whatever figures are revealed.
 
-Nothing here is opened to a site, but whether both give the statistics.
+Nothing here is opened to a site, but whether all give the statistics.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from comine.protocols.session import Session
 from comine.results.bands import Banded, lower_ends
 from comine.results.findings import WHOLE, Findings
 from comine.results.statistics import Sums
-from comine.secure.shares import SharedBits, SharedNumbers
+from comine.secure.shares import SharedBits
 
 _COMPARISONS_AT_ONCE = 2**20
 
@@ -41,18 +41,18 @@ def for_analyst(session: Session, records: FlooredRecords, own: Findings, entere
 
 def _with_counts(session: Session, records: FlooredRecords, findings: Findings, entered: Selection) -> Findings:
     def share(counts: Array, size: int) -> Array:
-        return session.arithmetic.open_to_analyst(SharedNumbers(np.append(counts, size)))
+        return session.arithmetic.open_to_analyst(np.append(counts, size))
 
     findings = replace(findings, counts=share(entered.frequent.counts, len(records)))
     if entered.others is not None:
         findings = replace(findings, others=share(entered.others, len(records.other_part)))
-    if findings.has_implications and _both_give_statistics(session):
-        terms = SharedNumbers(_own_sums(records, entered).as_units())
+    if findings.has_implications and _all_give_statistics(session):
+        terms = _own_sums(records, entered).as_units()
         findings = replace(findings, sums=session.arithmetic.open_to_analyst(terms))
     return findings
 
 
-def _both_give_statistics(session: Session) -> bool:
+def _all_give_statistics(session: Session) -> bool:
     arithmetic = session.arithmetic
     return bool(arithmetic.open(arithmetic.at_every_site(np.array(["statistics" in session.extras])))[0])
 

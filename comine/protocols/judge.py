@@ -1,4 +1,4 @@
-"""The judges of two sites. They open one bit for each question, and take their margins through the floor."""
+"""The judges of a study. They open one bit for each question, and take their margins through the floor."""
 
 from fractions import Fraction
 from functools import reduce

@@ -4,14 +4,14 @@ from comine.base.progress import Report
 from comine.mining.interfaces import Records
 from comine.protocols.floor import floored
 from comine.protocols.session import Outcome, Session
-from comine.secure.channel import Channel
+from comine.secure.links import Links
 from comine.study.definition import Study
 from comine.study.modes import mode_of
 from comine.study.terms import Terms
 
 
 def run_study(
-    channel: Channel,
+    links: Links,
     study: Study,
     records: Records,
     terms: Terms,
@@ -20,12 +20,13 @@ def run_study(
     """Returns the outcome, and the figures about the run that the analyst may see."""
     mode = mode_of(study.options)
     if mode.runner is None:
-        raise ValueError(f"{study.options.mode} is not for two sites")
+        raise ValueError(f"{study.options.mode} is no study")
     # Only a protocol that adds noise gets past the floor.
     entering = records.prepared(study.options) if mode.noisy else floored(records, study.options, terms.floor)
-    session = Session(channel, study, entering, terms, report)
+    session = Session(links, study, entering, terms, report)
     outcome: Outcome = mode.runner.load()(session, entering)
     if not mode.shows_traffic:
         return outcome, {}
     comparisons = session.arithmetic.comparisons
-    return outcome, {"comparisons": comparisons, "round_trips": channel.round_trips, "bytes": channel.bytes}
+    round_trips = max(channel.round_trips for channel in links.computing)
+    return outcome, {"comparisons": comparisons, "round_trips": round_trips, "bytes": links.traffic}

@@ -1,6 +1,6 @@
 """`--top-k` in `discover`: a search at each of some rungs of a public ladder, with nothing counted or judged twice.
 
-Both sites learn what was frequent at each step. A step that would find too much is given up before that is opened.
+The sites learn what was frequent at each step. A step that would find too much is given up before that is opened.
 """
 
 from dataclasses import replace

@@ -67,7 +67,7 @@ def verify(session: Session, records: FlooredRecords) -> Outcome:
     own = _own_selection(options, records, listed, cutoff, size)
     questions = _Questions.of(own)
 
-    alignment = align(session.transfers, listed.space.names(listed.patterns), size, size, session.report)
+    alignment = align(session.pair.transfers, listed.space.names(listed.patterns), size, size, session.report)
 
     most_if_unlisted = max(cutoff - 1, records.small_group)
     bounds = _look_up(session, alignment, listed.counts, most_if_unlisted, questions, size)
@@ -110,7 +110,7 @@ def _look_up(
     places[:asked] = alignment.places[questions.wholes]
     places[size : size + asked] = alignment.places[questions.antecedents]
 
-    of_a, of_b = session.arithmetic.gather(table, places, session.report)
+    of_a, of_b = session.pair.gather(table, places, session.report)
     wholes = SharedNumbers.joined([of_a[:size], of_b[:size]])
     antecedents = SharedNumbers.joined([of_a[size : 2 * size], of_b[size : 2 * size]])
     return _Bounds(wholes, antecedents)
@@ -122,10 +122,10 @@ class _Judge:
     def __init__(
         self, session: Session, records: FlooredRecords, questions: _Questions, counts: Array, size: int
     ) -> None:
-        self._arithmetic = session.arithmetic
+        self._arithmetic = session.pair
         self._records = records
         self._size = size
-        self._first_own_row = 0 if session.channel.is_a else size
+        self._first_own_row = 0 if session.pair.channel.is_a else size
         self._patterns = questions.patterns
         self._own_wholes = counts[questions.wholes]
         self._own_exceptions = counts[questions.antecedents] - self._own_wholes

@@ -8,7 +8,7 @@ from comine.limits import MAX_KEY_BYTES, MAX_KEYS
 from comine.protocols.floor import FlooredRecords
 from comine.protocols.session import Session
 from comine.secure.alignment import align_on_ladder
-from comine.secure.channel import Channel
+from comine.secure.ot.transfers import Transfers
 from comine.v1.peer_pb2 import Step
 from comine.v1.study_pb2 import Failure
 
@@ -32,7 +32,7 @@ class Vocabulary:
 
     def _aligned_keys(self) -> list[str]:
         session = self._session
-        alignment = align_on_ladder(session.transfers, [key.encode() for key in self._supports], session.report)
+        alignment = align_on_ladder(session.pair.transfers, [key.encode() for key in self._supports], session.report)
         if not alignment.overlap and session.options.target is None:  # a site may have no record of a class
             raise StudyError(Failure.FAILURE_NO_OVERLAP)
         keys = [""] * alignment.size
@@ -46,37 +46,37 @@ class Vocabulary:
     def keys_at(self, places: Array) -> list[str]:
         """Name places that are frequent."""
         held = [self._keys[place] for place in places.tolist()]
-        return held if self._is_public else _named(self._session, held)
+        return held if self._is_public else _named(self._session.pair.transfers, held)
 
 
-def _named(session: Session, held: list[str]) -> list[str]:
-    name = _name_as_a if session.channel.is_a else _name_as_b
+def _named(transfers: Transfers, held: list[str]) -> list[str]:
+    name = _name_as_a if transfers.channel.is_a else _name_as_b
     keys = []
     for start in range(0, len(held), _KEYS_AT_ONCE):
-        keys += name(session, held[start : start + _KEYS_AT_ONCE])
+        keys += name(transfers, held[start : start + _KEYS_AT_ONCE])
     as_held = all(mine in ("", key) for key, mine in zip(keys, held, strict=True))
     if not as_held or not all(keys) or len(set(keys)) < len(keys):
         raise CheckError("names that do not match the aligned keys")
     return keys
 
 
-def _name_as_a(session: Session, held: list[str]) -> list[str]:
+def _name_as_a(transfers: Transfers, held: list[str]) -> list[str]:
     """Offer every frequent key that A holds, then hear all the names from B."""
     slots = b"".join(map(_slot, held))
-    session.transfers.offer(np.frombuffer(slots, np.uint8).reshape(-1, _SLOT_BYTES))
-    announced = receive_names(session.channel, len(held) * _SLOT_BYTES)
+    transfers.offer(np.frombuffer(slots, np.uint8).reshape(-1, _SLOT_BYTES))
+    announced = names_in(transfers.channel.receive_at_most(Step.STEP_NAMES, len(held) * _SLOT_BYTES))
     if len(announced) != len(held):
         raise ProtocolError("a wrong number of names")
     return announced
 
 
-def _name_as_b(session: Session, held: list[str]) -> list[str]:
+def _name_as_b(transfers: Transfers, held: list[str]) -> list[str]:
     """Take only the keys that B lacks, which A must hold since they are frequent, and announce them all."""
     lacking = np.array([not key for key in held])
-    slots = session.transfers.accept(lacking, _SLOT_BYTES)
+    slots = transfers.accept(lacking, _SLOT_BYTES)
     taken = (_key_in(bytes(slot)) for slot in slots)
     keys = [key or next(taken) for key in held]
-    send_names(session.channel, keys)
+    transfers.channel.send(Step.STEP_NAMES, message_of(keys))
     return keys
 
 
@@ -90,13 +90,12 @@ def _key_in(slot: bytes) -> str:
     return _decoded(slot[_LENGTH_BYTES:][:length])
 
 
-def send_names(channel: Channel, keys: list[str]) -> None:
-    channel.send(Step.STEP_NAMES, _SEPARATOR.join(map(str.encode, keys)))
+def message_of(keys: list[str]) -> bytes:
+    return _SEPARATOR.join(map(str.encode, keys))
 
 
-def receive_names(channel: Channel, most_bytes: int) -> list[str]:
-    message = bytes(channel.receive_at_most(Step.STEP_NAMES, most_bytes))
-    names = [name for name in message.split(_SEPARATOR) if name]
+def names_in(message: bytearray) -> list[str]:
+    names = [name for name in bytes(message).split(_SEPARATOR) if name]
     if len(names) > MAX_KEYS or any(len(name) > MAX_KEY_BYTES for name in names):
         raise ProtocolError("names past the limits")
     return list(map(_decoded, names))

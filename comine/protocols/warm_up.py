@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from comine.mining.interfaces import StoredRecords
 from comine.protocols.runner import run_study
-from comine.secure.loopback import run_both
+from comine.secure.loopback import run_all
 from comine.secure.ot import ferret
 from comine.study.definition import Participant, Study
 from comine.study.kinds import KINDS, Kind
@@ -19,9 +19,9 @@ def warm_up(kind: Kind) -> None:
     records_class: type[StoredRecords] = entry.records.load()
     records = records_class.sample()
     confidence = Fraction(1) if entry.has_rules else None
-    options = Options.of_two_sites(min_count=1, keep="maximal", min_confidence=confidence)
+    options = Options.of_study(min_count=1, keep="maximal", min_confidence=confidence)
     study = Study("0" * 32, "", _SITES, options, records.schema)
-    run_both(lambda channel: run_study(channel, study, records, Terms(floor=1), lambda _: None))
+    run_all(lambda links: run_study(links, study, records, Terms(floor=1), lambda _: None), len(_SITES))
     ferret.warm_up()
 
 

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from comine.base.ragged import Array, Ragged
 from comine.errors import SiteError
-from comine.limits import MAX_PATTERNS
+from comine.limits import MAX_PATTERNS, MAX_SITES
 from comine.results.bands import RULE_FIGURES, Banded
 from comine.results.cubes import MOST_FREE, Cubes
 from comine.results.findings import Findings
@@ -157,7 +157,7 @@ def _is_valid(findings: Findings) -> bool:
         and all_below(findings.rule_rows, table.height)
         and (findings.intervals is None or len(findings.intervals) == table.height)
         and (findings.counts is None or len(findings.counts) == table.height + 1)
-        and len(findings.floors.sizes) in (0, 2)
+        and len(findings.floors.sizes) in (0, *range(2, MAX_SITES + 1))
         and (findings.sums is None or len(findings.sums) == len(findings.implication_rows))
         and (findings.others is None or len(findings.others) == table.height + 1)
         and (findings.others is not None) == (findings.is_contrast and findings.counts is not None)

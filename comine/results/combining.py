@@ -1,4 +1,4 @@
-"""The analyst's findings, from what the two sites hold for it. Any disagreement between them is an error."""
+"""The analyst's findings, from what the first two sites hold for it. Any disagreement between them is an error."""
 
 from dataclasses import replace
 

@@ -56,7 +56,7 @@ class Result:
     findings: Findings
     stats: dict[str, float] = field(default_factory=dict)
     about: About = field(default_factory=lambda: About())
-    alone: bool = False  # whether one site made it by itself
+    sites: int = 2  # how many made it
     locate: Locate | None = None
 
     def __repr__(self) -> str:
@@ -77,12 +77,12 @@ class Result:
 
     @property
     def question(self) -> str:
-        return wording.question(self.options, self.findings.kind, self.findings.floors, alone=self.alone)
+        return wording.question(self.options, self.findings.kind, self.findings.floors, sites=self.sites)
 
     @property
     def learned(self) -> dict[str, list[str]]:
         """What each role learned, in plain words."""
-        return wording.who_learns(self.options, self.findings.floors, alone=self.alone)
+        return wording.who_learns(self.options, self.findings.floors, sites=self.sites)
 
     @property
     def withheld(self) -> list[str]:

@@ -80,9 +80,10 @@ class Channel:
     def exchange_bytes(self, step: Step.ValueType, message: bytes) -> bytes:
         return self.exchange(step, np.frombuffer(message, np.uint8)).tobytes()
 
-    def finish(self) -> None:
-        """Return once both sites have finished."""
+    def end(self) -> None:
         self.carrier.put(Frame(end=End()))
+
+    def await_end(self) -> None:
         if not self._next_frame().HasField("end"):
             raise ProtocolError("a message came after the last one")
 

@@ -30,6 +30,12 @@ _LEAST_FAN_IN = 3
 _MOST_FAN_IN = 6
 
 
+def check_width(margins: Array, width: int) -> None:
+    largest = max(int(margins.max(initial=0)), -int(margins.min(initial=0)))
+    if largest >= 1 << (width - 1):
+        raise OverflowError(f"a margin does not fit {width} bits")
+
+
 def _digit_bits(rows: int, width: int) -> int:
     if rows < _SMALL_BATCH:
         return _WIDE_DIGIT_BITS
@@ -63,9 +69,7 @@ class Comparator:
 
     def compare(self, margins: Array, width: int, borrow: Array | None = None) -> Array:
         """Shares of [x_A + x_B − borrow >= 0], for |x| < 2^(width − 1), width <= 63 and one shared bit `borrow`."""
-        largest = max(int(margins.max(initial=0)), -int(margins.min(initial=0)))
-        if largest >= 1 << (width - 1):
-            raise OverflowError(f"a margin does not fit {width} bits")
+        check_width(margins, width)
         self.comparisons += len(margins)
 
         # If all the digits are equal, the sum is 0, and the verdict is that there is no borrow.

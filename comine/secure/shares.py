@@ -14,7 +14,7 @@ from comine.base.ragged import Array
 
 
 @dataclass(frozen=True, eq=False)
-class _Shared:
+class Shared:
     own: Array  # this site's share
 
     def __bool__(self) -> NoReturn:
@@ -37,11 +37,11 @@ class _Shared:
         return cls(np.stack([part.own for part in parts], axis=1))
 
 
-class SharedBits(_Shared):
+class SharedBits(Shared):
     """Each bit is the XOR of the sites' shares, which are uint8."""
 
 
-class SharedNumbers(_Shared):
+class SharedNumbers(Shared):
     """Each number is the sum modulo 2^64 of the sites' shares, which are int64."""
 
     def __add__(self, other: "SharedNumbers") -> "SharedNumbers":

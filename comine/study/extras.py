@@ -13,17 +13,17 @@ WITH_COUNTS: frozenset[Extra] = frozenset({"bands", "statistics"})
 WITH_FIGURES: frozenset[Extra] = WITH_COUNTS | {"top-k"}
 
 DISCLOSED: dict[Extra, str] = {
-    "everywhere": "Each site learns, of what holds in its own records, whether it holds in the other site's.",
+    "everywhere": "Each site learns, of what holds in its own records, whether it holds at every other site.",
     "lift": (
         "Each site learns which rules are confident enough but not far enough beyond chance, and the analyst how many."
     ),
     "bands": "The analyst learns a band for the pooled number of records, and for each figure of what is reported.",
     "statistics": (
-        "With counts, and if both sites give them, the analyst gets sums from which it can work out each site's own "
-        "size, and its own counts of each rule and of the rule's two sides. Each site learns whether both gave them."
+        "With counts, and if all the sites give them, the analyst gets sums from which it can work out each site's own "
+        "size, and its own counts of each rule and of the rule's two sides. Each site learns whether all gave them."
     ),
     "top-k": (
-        "Both sites and the analyst learn a band of each pattern's support: the step at which it came in. Where a "
+        "The sites and the analyst learn a band of each pattern's support: the step at which it came in. Where a "
         "step went too far, the sites see up to twice as many patterns as were asked for, or more if rules were, and "
         "the analyst their labels. With counts, the analyst gets those of every pattern down to the last step."
     ),

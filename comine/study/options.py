@@ -33,7 +33,7 @@ class Declaration(NamedTuple):
     help: str
     metavar: str | None = None
     only_in: tuple[Mode, ...] = get_args(Mode)
-    joint: bool = False  # whether only the commands for two sites have its flag
+    joint: bool = False  # whether only the commands for studies have its flag
     default: Any = None
     # Whether digests and study.json have it even at its default. Setting this would change every stored digest.
     always_listed: bool = False
@@ -94,7 +94,7 @@ class Options:
     ignore_edge_labels: bool = _switch("Match graphs by their vertex labels only.", always_listed=True)
     catalog: tuple[str, ...] | None = _option(
         Labels(),
-        "A file of the public labels, one a line. Others are ignored.",
+        "A file of the public labels, one a line. Others are ignored. May repeat.",
         only_in=_ALL_BUT_VERIFY,
     )
     patterns: tuple[str, ...] | None = _option(
@@ -158,7 +158,7 @@ class Options:
         return Options(mode=mode, **options)
 
     @staticmethod
-    def of_two_sites(**options: Any) -> "Options":
+    def of_study(**options: Any) -> "Options":
         return Options(**options | {"mode": Options.joint_mode(options)})
 
     @staticmethod

@@ -90,7 +90,7 @@ class Plan(NamedTuple):
         )
 
 
-def plan_of(options: Options, sites: int = 2) -> Plan:
+def plan_of(options: Options, sites: int) -> Plan:
     noise = _Noise(options, sites)
     spread = noise.on_counts(_patterns(options))
     lowest = max(_CLEAR * spread, noise.to_find(usually=True))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from comine.study.disclosure import ANALYST, EACH_SITE, Learned
+from comine.study.disclosure import ANALYST, EACH_SITE, Learned, spelled
 from comine.study.kinds import KINDS, Kind
 from comine.study.modes import mode_of
 from comine.study.options import Options
@@ -15,8 +15,8 @@ _LEFT_OUT = {
 }
 
 
-def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone: bool = False) -> str:
-    text = _on_frequency(options, kind, _records(options, alone)) + _on_strength(options)
+def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, sites: int) -> str:
+    text = _on_frequency(options, kind, _records(options, sites)) + _on_strength(options)
     if not _withholds(options, floors):
         return f"{text}?"
     caveat = f"Groups of {_small_groups(floors)} are not counted"
@@ -25,9 +25,9 @@ def question(options: Options, kind: Kind, floors: Floors = NO_FLOORS, *, alone:
     return f"{text}? {caveat}."
 
 
-def who_learns(options: Options, floors: Floors, *, alone: bool = False) -> Learned:
-    learned = mode_of(options).disclosure(options, floors)
-    if alone:
+def who_learns(options: Options, floors: Floors, *, sites: int) -> Learned:
+    learned = mode_of(options).disclosure(options, floors, sites)
+    if sites == 1:
         learned.pop(EACH_SITE, None)
         learned.pop(ANALYST, None)
     return learned
@@ -65,11 +65,11 @@ def unstated_advice(unstated: Sequence[str]) -> str:
     )
 
 
-def _records(options: Options, alone: bool) -> str:
+def _records(options: Options, sites: int) -> str:
     records = "records" if options.target is None else f"records of the class {options.target!r}"
     if options.holds == "everywhere":
-        return f"the {records} at each of the two sites"
-    return f"the {records}" if alone else f"the two sites' {records} together"
+        return f"the {records} at each of the {spelled(sites)} sites"
+    return f"the {records}" if sites == 1 else f"the {spelled(sites)} sites' {records} together"
 
 
 def _on_frequency(options: Options, kind: Kind, records: str) -> str:
@@ -119,6 +119,8 @@ def _patterns(options: Options, kind: Kind) -> str:
 def _small_groups(floors: Floors) -> str:
     if len(set(floors.sizes)) == 1:
         return f"fewer than {floors.sizes[0]:,} {floors.unit}s at a site"
+    if len(floors.sizes) > 2:
+        return f"fewer {floors.unit}s than a site's floor (from {min(floors.sizes):,} to {max(floors.sizes):,})"
     first, second = floors.sizes
     return f"fewer than {first:,} {floors.unit}s at the first site, or {second:,} at the second"
 

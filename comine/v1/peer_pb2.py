@@ -25,35 +25,35 @@ _sym_db = _symbol_database.Default()
 from comine.v1 import study_pb2 as comine_dot_v1_dot_study__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x63omine/v1/peer.proto\x12\tcomine.v1\x1a\x15\x63omine/v1/study.proto\"$\n\x08Greeting\x12\x18\n\x10protocol_version\x18\x01 \x01(\r\"6\n\x06\x41genda\x12\x1e\n\x05items\x18\x01 \x03(\x0b\x32\x0f.comine.v1.Item\x12\x0c\n\x04\x62usy\x18\x02 \x01(\x08\"h\n\x04Item\x12\x0f\n\x07\x61nalyst\x18\x01 \x01(\t\x12\r\n\x05study\x18\x02 \x01(\t\x12\x1f\n\x05state\x18\x03 \x01(\x0e\x32\x10.comine.v1.State\x12\x0f\n\x07\x61rrived\x18\x04 \x01(\x04\x12\x0e\n\x06stored\x18\x05 \x01(\x08\"\xc6\x01\n\x05\x46rame\x12\x1f\n\x04\x63\x61ll\x18\x01 \x01(\x0b\x32\x0f.comine.v1.CallH\x00\x12\'\n\x08standing\x18\x02 \x01(\x0b\x32\x13.comine.v1.StandingH\x00\x12!\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x10.comine.v1.ChunkH\x00\x12)\n\theartbeat\x18\x04 \x01(\x0b\x32\x14.comine.v1.HeartbeatH\x00\x12\x1d\n\x03\x65nd\x18\x05 \x01(\x0b\x32\x0e.comine.v1.EndH\x00\x42\x06\n\x04\x62ody\"&\n\x04\x43\x61ll\x12\x0f\n\x07\x61nalyst\x18\x01 \x01(\t\x12\r\n\x05study\x18\x02 \x01(\t\"+\n\x08Standing\x12\x1f\n\x05state\x18\x01 \x01(\x0e\x32\x10.comine.v1.State\"\x0b\n\tHeartbeat\"*\n\x03\x45nd\x12#\n\x07\x66\x61ilure\x18\x01 \x01(\x0e\x32\x12.comine.v1.Failure\"B\n\x05\x43hunk\x12\x1d\n\x04step\x18\x01 \x01(\x0e\x32\x0f.comine.v1.Step\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0c\n\x04last\x18\x03 \x01(\x08\"T\n\x05Hello\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x14\n\x0cstudy_digest\x18\x02 \x01(\x0c\x12\x15\n\rschema_digest\x18\x03 \x01(\x0c\x12\r\n\x05\x66loor\x18\x04 \x01(\x07*\xc8\x03\n\x04Step\x12\x14\n\x10STEP_UNSPECIFIED\x10\x00\x12\x0e\n\nSTEP_HELLO\x10\x01\x12\x13\n\x0fSTEP_BASE_OFFER\x10\x02\x12\x15\n\x11STEP_BASE_CHOICES\x10\x03\x12\x13\n\x0fSTEP_SEED_TREES\x10\x04\x12\x12\n\x0eSTEP_EXTENSION\x10\x05\x12\x0e\n\nSTEP_INDEX\x10\x06\x12\x0e\n\nSTEP_TABLE\x10\x07\x12\r\n\tSTEP_OPEN\x10\x08\x12\x12\n\x0eSTEP_LIST_SIZE\x10\t\x12\x12\n\x0eSTEP_ENCRYPTED\x10\n\x12\x13\n\x0fSTEP_UNION_SIZE\x10\x0b\x12\x11\n\rSTEP_SHUFFLED\x10\x0c\x12\x0f\n\x0bSTEP_PLACES\x10\r\x12\x0f\n\x0bSTEP_SEALED\x10\x0e\x12\x0e\n\nSTEP_NAMES\x10\x0f\x12\x13\n\x0fSTEP_COMMITMENT\x10\x10\x12\x0f\n\x0bSTEP_MASKED\x10\x11\x12\x14\n\x10STEP_NOISE_TREES\x10\x12\x12\x0e\n\nSTEP_NOISY\x10\x13\x12\x0e\n\nSTEP_COINS\x10\x14\x12\x12\n\x0eSTEP_CHALLENGE\x10\x15\x12\x0f\n\x0bSTEP_ANSWER\x10\x16\x12\x13\n\x0fSTEP_SIZE_CLASS\x10\x17\x32\xa4\x01\n\x0bPeerService\x12\x32\n\x06\x43onfer\x12\x11.comine.v1.Agenda\x1a\x11.comine.v1.Agenda(\x01\x30\x01\x12.\n\x04Link\x12\x10.comine.v1.Frame\x1a\x10.comine.v1.Frame(\x01\x30\x01\x12\x31\n\x05Greet\x12\x13.comine.v1.Greeting\x1a\x13.comine.v1.Greetingb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x63omine/v1/peer.proto\x12\tcomine.v1\x1a\x15\x63omine/v1/study.proto\"$\n\x08Greeting\x12\x18\n\x10protocol_version\x18\x01 \x01(\r\"6\n\x06\x41genda\x12\x1e\n\x05items\x18\x01 \x03(\x0b\x32\x0f.comine.v1.Item\x12\x0c\n\x04\x62usy\x18\x02 \x01(\x08\"\x8a\x01\n\x04Item\x12\x0f\n\x07\x61nalyst\x18\x01 \x01(\t\x12\r\n\x05study\x18\x02 \x01(\t\x12\x1f\n\x05state\x18\x03 \x01(\x0e\x32\x10.comine.v1.State\x12\x0f\n\x07\x61rrived\x18\x04 \x01(\x04\x12\x0e\n\x06stored\x18\x05 \x01(\x08\x12\x0f\n\x07held_up\x18\x06 \x01(\x08\x12\x0f\n\x07\x63ulprit\x18\x07 \x01(\t\"\xc6\x01\n\x05\x46rame\x12\x1f\n\x04\x63\x61ll\x18\x01 \x01(\x0b\x32\x0f.comine.v1.CallH\x00\x12\'\n\x08standing\x18\x02 \x01(\x0b\x32\x13.comine.v1.StandingH\x00\x12!\n\x05\x63hunk\x18\x03 \x01(\x0b\x32\x10.comine.v1.ChunkH\x00\x12)\n\theartbeat\x18\x04 \x01(\x0b\x32\x14.comine.v1.HeartbeatH\x00\x12\x1d\n\x03\x65nd\x18\x05 \x01(\x0b\x32\x0e.comine.v1.EndH\x00\x42\x06\n\x04\x62ody\"&\n\x04\x43\x61ll\x12\x0f\n\x07\x61nalyst\x18\x01 \x01(\t\x12\r\n\x05study\x18\x02 \x01(\t\"+\n\x08Standing\x12\x1f\n\x05state\x18\x01 \x01(\x0e\x32\x10.comine.v1.State\"\x0b\n\tHeartbeat\";\n\x03\x45nd\x12#\n\x07\x66\x61ilure\x18\x01 \x01(\x0e\x32\x12.comine.v1.Failure\x12\x0f\n\x07\x63ulprit\x18\x02 \x01(\t\"B\n\x05\x43hunk\x12\x1d\n\x04step\x18\x01 \x01(\x0e\x32\x0f.comine.v1.Step\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0c\n\x04last\x18\x03 \x01(\x08\"E\n\x05Hello\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x14\n\x0cstudy_digest\x18\x02 \x01(\x0c\x12\x15\n\rschema_digest\x18\x03 \x01(\x0c*\x99\x04\n\x04Step\x12\x14\n\x10STEP_UNSPECIFIED\x10\x00\x12\x0e\n\nSTEP_HELLO\x10\x01\x12\x13\n\x0fSTEP_BASE_OFFER\x10\x02\x12\x15\n\x11STEP_BASE_CHOICES\x10\x03\x12\x13\n\x0fSTEP_SEED_TREES\x10\x04\x12\x12\n\x0eSTEP_EXTENSION\x10\x05\x12\x0e\n\nSTEP_INDEX\x10\x06\x12\x0e\n\nSTEP_TABLE\x10\x07\x12\r\n\tSTEP_OPEN\x10\x08\x12\x12\n\x0eSTEP_LIST_SIZE\x10\t\x12\x12\n\x0eSTEP_ENCRYPTED\x10\n\x12\x13\n\x0fSTEP_UNION_SIZE\x10\x0b\x12\x11\n\rSTEP_SHUFFLED\x10\x0c\x12\x0f\n\x0bSTEP_PLACES\x10\r\x12\x0f\n\x0bSTEP_SEALED\x10\x0e\x12\x0e\n\nSTEP_NAMES\x10\x0f\x12\x13\n\x0fSTEP_COMMITMENT\x10\x10\x12\x0f\n\x0bSTEP_MASKED\x10\x11\x12\x14\n\x10STEP_NOISE_TREES\x10\x12\x12\x0e\n\nSTEP_NOISY\x10\x13\x12\x0e\n\nSTEP_COINS\x10\x14\x12\x12\n\x0eSTEP_CHALLENGE\x10\x15\x12\x0f\n\x0bSTEP_ANSWER\x10\x16\x12\x13\n\x0fSTEP_SIZE_CLASS\x10\x17\x12\x0e\n\nSTEP_FLOOR\x10\x18\x12\r\n\tSTEP_SEED\x10\x19\x12\x0f\n\x0bSTEP_SHARES\x10\x1a\x12\x0f\n\x0bSTEP_OPENED\x10\x1b\x12\x0e\n\nSTEP_GO_ON\x10\x1c\x32\xa4\x01\n\x0bPeerService\x12\x32\n\x06\x43onfer\x12\x11.comine.v1.Agenda\x1a\x11.comine.v1.Agenda(\x01\x30\x01\x12.\n\x04Link\x12\x10.comine.v1.Frame\x1a\x10.comine.v1.Frame(\x01\x30\x01\x12\x31\n\x05Greet\x12\x13.comine.v1.Greeting\x1a\x13.comine.v1.Greetingb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'comine.v1.peer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_STEP']._serialized_start=756
-  _globals['_STEP']._serialized_end=1212
+  _globals['_STEP']._serialized_start=793
+  _globals['_STEP']._serialized_end=1330
   _globals['_GREETING']._serialized_start=58
   _globals['_GREETING']._serialized_end=94
   _globals['_AGENDA']._serialized_start=96
   _globals['_AGENDA']._serialized_end=150
-  _globals['_ITEM']._serialized_start=152
-  _globals['_ITEM']._serialized_end=256
-  _globals['_FRAME']._serialized_start=259
-  _globals['_FRAME']._serialized_end=457
-  _globals['_CALL']._serialized_start=459
-  _globals['_CALL']._serialized_end=497
-  _globals['_STANDING']._serialized_start=499
-  _globals['_STANDING']._serialized_end=542
-  _globals['_HEARTBEAT']._serialized_start=544
-  _globals['_HEARTBEAT']._serialized_end=555
-  _globals['_END']._serialized_start=557
-  _globals['_END']._serialized_end=599
-  _globals['_CHUNK']._serialized_start=601
-  _globals['_CHUNK']._serialized_end=667
-  _globals['_HELLO']._serialized_start=669
-  _globals['_HELLO']._serialized_end=753
-  _globals['_PEERSERVICE']._serialized_start=1215
-  _globals['_PEERSERVICE']._serialized_end=1379
+  _globals['_ITEM']._serialized_start=153
+  _globals['_ITEM']._serialized_end=291
+  _globals['_FRAME']._serialized_start=294
+  _globals['_FRAME']._serialized_end=492
+  _globals['_CALL']._serialized_start=494
+  _globals['_CALL']._serialized_end=532
+  _globals['_STANDING']._serialized_start=534
+  _globals['_STANDING']._serialized_end=577
+  _globals['_HEARTBEAT']._serialized_start=579
+  _globals['_HEARTBEAT']._serialized_end=590
+  _globals['_END']._serialized_start=592
+  _globals['_END']._serialized_end=651
+  _globals['_CHUNK']._serialized_start=653
+  _globals['_CHUNK']._serialized_end=719
+  _globals['_HELLO']._serialized_start=721
+  _globals['_HELLO']._serialized_end=790
+  _globals['_PEERSERVICE']._serialized_start=1333
+  _globals['_PEERSERVICE']._serialized_end=1497
 # @@protoc_insertion_point(module_scope)

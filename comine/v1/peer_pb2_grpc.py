@@ -63,9 +63,12 @@ class PeerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Link(self, request_iterator, context):
-        """The caller sends a Call. Site B, then site A, sends its Standing. If both say RUNNING, Chunks and
-        Heartbeats follow, and each side finishes with an End. In a study that is charged to a budget, each side
-        first sends one more Standing, when it has loaded its data.
+        """The caller sends a Call. Site B, then site A, sends the Standing RUNNING if it can start, and otherwise hangs up.
+        Chunks and Heartbeats follow, and each side finishes with an End. In a study that is charged to a budget, each
+        side first sends one more Standing, when it has loaded its data.
+
+        A member calls A and then B, and each answers ACCEPTED. Before B sends RUNNING to A, it sends that to each member
+        and hears it back. Once it has heard A, it sends it to the members again, and they start.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -95,7 +95,7 @@ class Findings(_message.Message):
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def floors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """In a study of two sites, the floor of site A and of site B. Format 1 has none, and its counts are exact."""
+        """In an exact study, each site's floor, in the order of the sites. Format 1 has none, and its counts are exact."""
 
     @_builtins.property
     def bands(self) -> Global___Bands: ...
@@ -207,7 +207,7 @@ class Banded(_message.Message):
     NUMBERS_FIELD_NUMBER: _builtins.int
     figure: _builtins.str
     numbers: _builtins.bytes
-    """A byte each. For the analyst, a share: the XOR of the two sites' bytes is the number of the band."""
+    """A byte each. For the analyst, a share: the XOR of the first two sites' bytes is the number of the band."""
     @_builtins.property
     def lower_ends(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
     def __init__(

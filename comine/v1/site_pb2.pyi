@@ -155,7 +155,7 @@ class Stats(_message.Message):
     comparisons: _builtins.int
     round_trips: _builtins.int
     bytes: _builtins.int
-    """Payload between the sites, both ways."""
+    """Payload that this site sent to other sites, and received from them."""
     seconds: _builtins.float
     """From the start of the run to the stored result."""
     def __init__(
@@ -186,6 +186,7 @@ class Status(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
     PEER_ABSENT_FIELD_NUMBER: _builtins.int
+    CULPRIT_FIELD_NUMBER: _builtins.int
     state: _study_pb2.State.ValueType
     failure: _study_pb2.Failure.ValueType
     progress: _builtins.str
@@ -194,9 +195,11 @@ class Status(_message.Message):
     """How much of that phase is done, out of a total that is 0 unless it is known and public."""
     total: _builtins.int
     position: _builtins.int
-    """The place in this site's queue, from 1, of a study that both sites have approved and that must wait. Else 0."""
+    """The place in this site's queue, from 1, of a study that the sites have approved and that must wait. Else 0."""
     peer_absent: _builtins.bool
     """Whether the study waits for another site that is out of touch."""
+    culprit: _builtins.str
+    """In a network, the fingerprint of the site that is out of touch, or at which the study failed if not at this one."""
     @_builtins.property
     def stats(self) -> Global___Stats: ...
     def __init__(
@@ -210,10 +213,11 @@ class Status(_message.Message):
         total: _builtins.int = ...,
         position: _builtins.int = ...,
         peer_absent: _builtins.bool = ...,
+        culprit: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failure", b"failure", "peer_absent", b"peer_absent", "position", b"position", "progress", b"progress", "state", b"state", "stats", b"stats", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["culprit", b"culprit", "done", b"done", "failure", b"failure", "peer_absent", b"peer_absent", "position", b"position", "progress", b"progress", "state", b"state", "stats", b"stats", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

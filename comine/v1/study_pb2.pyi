@@ -194,6 +194,7 @@ class _FailureEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Failure.Value
     FAILURE_POLICY_EXTRAS: _Failure.ValueType  # 31
     FAILURE_CHECK: _Failure.ValueType  # 32
     FAILURE_HOPELESS: _Failure.ValueType  # 33
+    FAILURE_POLICY_COMPUTING: _Failure.ValueType  # 34
 
 class Failure(_Failure, metaclass=_FailureEnumTypeWrapper):
     """All that a site says about a study that did not finish."""
@@ -232,6 +233,7 @@ FAILURE_FROZEN: Failure.ValueType  # 30
 FAILURE_POLICY_EXTRAS: Failure.ValueType  # 31
 FAILURE_CHECK: Failure.ValueType  # 32
 FAILURE_HOPELESS: Failure.ValueType  # 33
+FAILURE_POLICY_COMPUTING: Failure.ValueType  # 34
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final
@@ -468,7 +470,7 @@ class Study(_message.Message):
     """The analyst's fingerprint."""
     @_builtins.property
     def sites(self) -> _containers.RepeatedCompositeFieldContainer[Global___Participant]:
-        """Site A, then site B."""
+        """Site A, then site B, then any members."""
 
     @_builtins.property
     def options(self) -> Global___Options: ...

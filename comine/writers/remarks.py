@@ -53,12 +53,12 @@ def _on_findings(result: Result) -> list[str]:
 
 def _on_chance(result: Result) -> list[str]:
     findings = result.findings
-    if not len(findings.implication_rows) or result.alone or findings.counts is None:
+    if not len(findings.implication_rows) or result.sites == 1 or findings.counts is None:
         return []
     if not findings.judges_chance_by_site:
         cause = "A release has" if mode_of(result.options).noisy else "A site gave no statistics, so this result has"
         return [
-            f"{cause} only figures for both sites together. A rule can then look strong just because one site has "
+            f"{cause} only figures for the sites together. A rule can then look strong just because one site has "
             "more of both its sides."
         ]
     if findings.of_one_site:

@@ -26,7 +26,9 @@ _TERMS = [
     Term("Lift", r"\blift", "How many times as often as by chance. A lift of 1 means that there is no link."),
     Term("Threshold", r"threshold", "How common a pattern must be for the study to report it."),
     Term("Borderline", r"borderline", "So near the threshold that the noise may have lifted it over."),
-    Term("Pooled", r"pooled|pooling|\bunion\b", "Counted over both sites together, as if their records were one file."),
+    Term(
+        "Pooled", r"pooled|pooling|\bunion\b", "Counted over all the sites together, as if their records were one file."
+    ),
     Term("Band", r"\bbands?\b", "A range, such as 2% to 3%, that is given in place of an exact figure."),
     Term(
         "Floor",
