@@ -15,16 +15,19 @@ from party.store.site import Site
 
 
 def summary(site: Site, entry: studies.Entry) -> About:
-    return About(
+    about = About(
         id=entry.id,
         submitted=datetime.fromtimestamp(entry.submitted, UTC).strftime("%Y-%m-%d %H:%M"),
         analyst=site.name_of(entry.analyst),
-        peer=site.name_of(entry.peer),
+        peer=", ".join(site.names_of(entry.others)),
         dataset=entry.dataset,
         mode=studies.body(site, entry.key).options.mode,
         state=word(State.Name(entry.state)),
         failure=word(Failure.Name(entry.failure)) if entry.failure else None,
     )
+    if entry.culprit:
+        about["failure"] = f"{about['failure']} ({site.name_of(entry.culprit)})"
+    return about
 
 
 def finished(site: Site, reference: str) -> studies.Entry:
@@ -44,7 +47,7 @@ def own_result(site: Site, reference: str) -> Result:
     findings = decode_findings(results.for_site(site, entry.key))
     if study.options.is_trimmed:
         findings = trimmed(findings, study.options)
-    return Result(study.options, findings, about=about)
+    return Result(study.options, findings, about=about, sites=len(study.sites))
 
 
 def with_occurrences(site: Site, reference: str, result: Result) -> Result:

@@ -1,6 +1,7 @@
 """The part of a home folder that both roles have: a key, its card, and the pinned cards of others."""
 
 import functools
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -88,19 +89,18 @@ class Keyring:
         """The card that pins exactly this certificate."""
         return next((card for card in self.pins() if certificate in card.parsed), None)
 
-    def check_new(self, card: Card) -> None:
-        """A card may replace one with the same name, key and role, and may clash with no other."""
+    def check_new(self, card: Card, beside: Sequence[Card] = ()) -> None:
+        """A card may replace one with the same name, key and role, and may clash with no pin and none `beside`."""
         if card.fingerprint == self.card.fingerprint:
             raise InputError(f"the card of {card.name} is your own")
         if card.role == self.card.role == "analyst":
             raise InputError(f"{card.name} is an analyst; an analyst trusts sites only")
-        for pin in self.pins():
+        for pin in [*self.pins(), *beside]:
             clashes = pin.name.lower() == card.name.lower() or pin.fingerprint == card.fingerprint
             replaces = (pin.name, pin.fingerprint, pin.role) == (card.name, card.fingerprint, card.role)
             if clashes and not replaces:
-                raise InputError(
-                    f"the card of {card.name} clashes with the trusted {pin.role} {pin.name}; see `untrust`"
-                )
+                other = f"another card, of {pin.name}" if pin in beside else f"the trusted {pin.role} {pin.name}"
+                raise InputError(f"the card of {card.name} clashes with {other}; see `untrust`")
 
     def trust(self, card: Card) -> None:
         self.check_new(card)

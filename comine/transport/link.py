@@ -7,9 +7,10 @@ enough to cross a slow link well within `SILENCE_SECONDS` (pacing.py).
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from threading import Condition, Event, Thread
+from typing import NamedTuple
 
 import grpc
 
@@ -68,11 +69,16 @@ class _FrameQueue:
             self._changed.notify_all()
 
 
+class PeerFailure(NamedTuple):
+    at: float
+    culprit: str  # as the peer's End has it
+
+
 class PeerLink:
     """Give `outbound()` to gRPC, and what gRPC gives back to `attach`. Either site may have made the call."""
 
     def __init__(self) -> None:
-        self.peer_failed_at: float | None = None
+        self.failed: PeerFailure | None = None
         self._inbox = _FrameQueue(_INBOX_BYTES)
         self._outbox = _FrameQueue(_OUTBOX_FRAMES)
         self._heard_at = time.monotonic()
@@ -128,11 +134,14 @@ class PeerLink:
         raise StudyError(Failure.FAILURE_LINK)
 
     def close(self, last: Frame | None = None) -> None:
-        """Send what is queued, then `last`, and give the peer a moment to hang up."""
+        close_all([self], last)
+
+    def begin_closing(self, last: Frame | None) -> Event:
+        """The event tells when the peer has hung up."""
         self._closed = True
         self._inbox.close()
         self._outbox.close(last)
-        self._hung_up.wait(_HANG_UP_SECONDS)
+        return self._hung_up
 
     def _seconds_until_silent(self) -> float:
         return self._heard_at + SILENCE_SECONDS - time.monotonic()
@@ -146,9 +155,16 @@ class PeerLink:
                     break
                 if frame.HasField("end"):
                     self._heard_end = True
-                    self.peer_failed_at = self._heard_at if frame.end.failure else None
+                    self.failed = PeerFailure(self._heard_at, frame.end.culprit) if frame.end.failure else None
                 if not frame.HasField("heartbeat"):
                     self._inbox.put(frame, weight=size + _FRAME_OVERHEAD_BYTES)
         self._hung_up.set()
         self._inbox.close()
         self._outbox.close()
+
+
+def close_all(links: Collection[PeerLink], last: Frame | None = None) -> None:
+    """Send what is queued, then `last`, and give the peers a moment to hang up."""
+    deadline = time.monotonic() + _HANG_UP_SECONDS
+    for hung_up in [link.begin_closing(last) for link in links]:
+        hung_up.wait(deadline - time.monotonic())

@@ -14,7 +14,7 @@ from comine.transport.proxy import Proxy
 
 ChannelOptions = list[tuple[str, Any]]
 
-MAX_CALLS = 256
+MAX_CALLS = 2048  # a computing site has one for each member of each study that is running
 
 # gRPC pings after a spell in which nothing has arrived, and also to size its window while data is arriving. It hangs
 # up if the answer is late, even if data keeps coming. On a slow link, that answer waits behind minutes of data.

@@ -1,13 +1,13 @@
 """The life of one study at this site: it is ruled on, it starts, its result is stored, and it ends.
 
-Both sites end a study alike, whatever strikes when. Each stores its result before it tells the other so, and
-finishes only once it has heard the same. From then on it may not fail by itself, because the other may have
-finished. If it hears nothing, it is *in doubt* until the other's agenda settles the matter.
+All the sites end a study alike, whatever strikes when. Each stores its result before it says so, and finishes only
+once it knows that all have. From then on it may not fail by itself, because another may have finished. If it hears
+nothing, it is *in doubt* until its neighbours' agendas settle the matter.
 """
 
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock, RLock
@@ -22,8 +22,10 @@ from comine.transport.link import PeerLink
 from comine.v1.site_pb2 import Stats
 from comine.v1.study_pb2 import Failure, State
 from party.policy import Ruling, rule_on
+from party.roles import Roles
 from party.server.execution import Execution
 from party.server.failures import classify
+from party.server.lobby import Lobby
 from party.server.logs import log
 from party.server.news import News
 from party.server.supervisor import Worker
@@ -37,8 +39,8 @@ class Run:
 
     def __init__(self, site: Site, study: Study, entry: studies.Entry, on_change: Callable[[], None]) -> None:
         self.key = entry.key
-        self.peer = entry.peer
-        self.is_a = study.sites[1].fingerprint == entry.peer
+        self.roles = Roles.of(study, site.keyring.card.fingerprint)
+        self.lobby = Lobby(self.roles.members)
         self.arrived = round(entry.submitted * 1000)
         # As last read from the database.
         self.entry = entry
@@ -52,13 +54,14 @@ class Run:
         # For the analyst, who waits on `news`.
         self.progress: Progress | None = None
         self.position = 0
-        self.peer_absent = False
+        self.absent: frozenset[str] = frozenset()  # the neighbours that are out of touch
         self.news = News()
         self._site = site
         self._study = study
         self._on_change = on_change
         self._lock = RLock()
         self._stopping = False
+        self._stored_at: set[str] = set()
 
     @property
     def state(self) -> State.ValueType:
@@ -70,7 +73,7 @@ class Run:
 
     @property
     def queued(self) -> bool:
-        """Whether it is approved here, and waits for the peer or for a worker."""
+        """Whether it is approved here, and waits for other sites or for a worker."""
         return self.state == State.STATE_ACCEPTED and not self.executing
 
     @property
@@ -82,10 +85,16 @@ class Run:
             self.position = position
             self.news.announce()
 
-    def note_peer(self, *, absent: bool) -> None:
-        if absent != self.peer_absent:
-            self.peer_absent = absent
+    def note_peer(self, neighbour: str, *, absent: bool) -> None:
+        if absent != (neighbour in self.absent):
+            self.absent ^= {neighbour}
             self.news.announce()
+
+    def note_stored(self, neighbour: str, *, is_done: bool) -> None:
+        """While in doubt. A computing site that is done knows that all have stored."""
+        self._stored_at.add(neighbour)
+        if self._stored_at.issuperset(self.roles.others) or (is_done and neighbour in self.roles.computing):
+            self.finish()
 
     def review(self) -> None:
         """Apply the operator's latest word and, to a pending study, the policy."""
@@ -114,11 +123,12 @@ class Run:
             studies.put_back(self._site, self.key)
             self._reread()
 
-    def execute(self, worker: Worker, link: PeerLink, ruling: Ruling) -> None:
-        """Run the study on a stream where both sites have claimed it. Raises whatever ended it early."""
+    def execute(self, worker: Worker, links: Mapping[str, PeerLink]) -> None:
+        """Run the study on streams where all the sites have claimed it. Raises whatever ended it early."""
+        ruling = self._ruling_in_force()
         paths = results.paths(self._site, self.key)
-        job = Job(self._study, self.is_a, ruling.dataset, self._is_charged, paths)
-        execution = Execution(worker, link, ruling.policy, self._report, self._check_wanted)
+        job = Job(self._study, self.roles, ruling.dataset, self._is_charged, paths)
+        execution = Execution(worker, self.roles, links, ruling.policy, self._report, self._check_wanted)
         self.executing = True
         self._announce()
         try:
@@ -126,30 +136,36 @@ class Run:
             ruling = self._start()
             terms = Terms(ruling.policy.min_count, ruling.extras, ruling.policy.size_class)
             written = execution.compute(Begin(terms))
-            self._store(Stats(**written.stats, seconds=execution.seconds), written.digests, execution.sent_digest)
+            self._store(Stats(**written.stats, seconds=execution.seconds), written.digests, execution.sent_digests)
             execution.conclude()
             self.finish()
+            execution.release_members()
         except Exception as error:
             execution.abandon()
             if classify(error).failure == Failure.FAILURE_CHECK:
-                suspensions.suspend(self._site, self.peer, self.key.id)
+                for suspect in self.roles.computing:  # a member cannot tell which of the two has lied
+                    suspensions.suspend(self._site, suspect, self.key.id)
             if self.entry.stored:
                 log_failure("study in doubt", self.key, classify(error))
             else:
-                self.fail(error, to_peer=execution.sent_digest)
+                self.fail(error, to_peer=execution.sent_digests)
             raise
 
     @property
     def _is_charged(self) -> bool:
         return mode_of(self._study.options).noisy
 
+    def _ruling_in_force(self) -> Ruling:
+        self._check_wanted()
+        ruling = self.ruling
+        if ruling is None:
+            raise StudyError(Failure.FAILURE_CANCELLED, "the approval was withdrawn")
+        return ruling
+
     def _start(self) -> Ruling:
         with self._lock:
             self.review()  # loading may have taken a while
-            self._check_wanted()
-            ruling = self.ruling
-            if ruling is None:
-                raise StudyError(Failure.FAILURE_CANCELLED, "the approval was withdrawn")
+            ruling = self._ruling_in_force()
 
             def charge(transaction: sqlite3.Connection) -> None:
                 if self._is_charged:
@@ -170,7 +186,7 @@ class Run:
             self.entry = replace(self.entry, stats=stats.SerializeToString(), stored=True)
 
     def finish(self) -> None:
-        """The peer has stored its result too."""
+        """All the sites have stored their results."""
         with self._lock:
             if studies.finish(self._site, self.key):
                 log("study finished", study=self.key.id, seconds=round(Stats.FromString(self.entry.stats).seconds, 3))
@@ -183,12 +199,13 @@ class Run:
                 return
             error = classify(cause)
             try:
-                studies.fail(self._site, self.key, error.failure, **facts)
+                studies.fail(self._site, self.key, error.failure, error.culprit, **facts)
                 self._reread()
             except sqlite3.Error:
                 log("the database cannot be written", logging.ERROR)
             self.error = error
-        log_failure("study failed", self.key, error)
+        blame = {"culprit": self._site.name_of(error.culprit)} if error.culprit else {}
+        log_failure("study failed", self.key, error, **blame)
         self._announce()
 
     def stop(self) -> None:
@@ -201,7 +218,7 @@ class Run:
             return False
         if self.error and self.entry.state in studies.LIVE:
             try:
-                studies.fail(self._site, self.key, self.error.failure)
+                studies.fail(self._site, self.key, self.error.failure, self.error.culprit)
             except sqlite3.Error:
                 return False
         if self.state == State.STATE_FAILED:
@@ -228,5 +245,5 @@ class Run:
         self._on_change()
 
 
-def log_failure(event: str, key: studies.Key, error: StudyError) -> None:
-    log(event, logging.WARNING, study=key.id, failure=word(Failure.Name(error.failure)), detail=error.detail)
+def log_failure(event: str, key: studies.Key, error: StudyError, **facts: str) -> None:
+    log(event, logging.WARNING, study=key.id, failure=word(Failure.Name(error.failure)), detail=error.detail, **facts)

@@ -17,7 +17,7 @@ from party.store.studies import Key
 
 # How long a study that is approved here may be unknown to a peer that answers, and how long the peer may be away.
 _UNKNOWN_SECONDS = 30
-_ABSENT_SECONDS = 7 * 24 * 3600
+ABSENT_SECONDS = 7 * 24 * 3600
 # A connection is being made before it counts as missing, and is kept for a while after the last study.
 _CONNECTING_SECONDS = 2
 _LINGER_SECONDS = 60
@@ -29,26 +29,42 @@ class Peer:
         self._site = site
         self._fingerprint = fingerprint
         self._needed_until = 0.0
+        self._owed_until = 0.0
         self._missed = False
         self._absent_since: dict[Key, float] = {}
         self._unknown_since: dict[Key, float] = {}
         self._looked_up: set[Key] = set()
         self._ended: list[Item] = []
 
-    def confer(self, runs: list[Run], busy: bool) -> None:
-        """`runs` are all this site's studies with the peer."""
+    def owe_word(self) -> None:
+        """Call until the peer answers. It may be waiting for a study that has failed here, with no way to call."""
+        self._owed_until = time.monotonic() + ABSENT_SECONDS
+
+    def confer(self, runs: list[Run], items: list[Item], busy: bool) -> None:
+        """`runs` are all this site's studies with the peer, and `items` what it is to hear of them."""
         heard = self.liaison.heard
-        self.liaison.tell(self._agenda(runs, busy, heard))
-        if runs:
-            self._needed_until = time.monotonic() + _LINGER_SECONDS
+        self.liaison.tell(self._agenda(runs, items, busy, heard))
+        self._note_need(runs, is_heard=heard is not None)
         self.liaison.keep_calling(self._route())
-        self._note_absence(runs, absent=heard is None)
+        self._note_absence(runs, is_heard=heard is not None)
         if heard is None:
             self._unknown_since = {}
             self._looked_up = set()
             self._ended = []
         else:
             self._follow(runs, heard)
+
+    def _note_need(self, runs: list[Run], *, is_heard: bool) -> None:
+        now = time.monotonic()
+        computing_in = [run for run in runs if self._fingerprint in run.roles.computing]
+        if any(run.state == State.STATE_FAILED for run in computing_in):
+            self.owe_word()
+        # A member calls by itself. One that does not may have ended the study.
+        is_missed = any(self._fingerprint in run.absent for run in runs)
+        if computing_in or is_missed or now < self._owed_until:
+            self._needed_until = now + _LINGER_SECONDS
+        if is_heard:
+            self._owed_until = 0.0
 
     def _route(self) -> Route | None:
         if time.monotonic() > self._needed_until:
@@ -60,11 +76,10 @@ class Peer:
         except InputError:  # site.toml is being edited
             return self.liaison.route
 
-    def _agenda(self, runs: list[Run], busy: bool, heard: Heard | None) -> Agenda:
-        items = [_item(run.key, run.state, arrived=run.arrived, stored=run.in_doubt) for run in runs]
+    def _agenda(self, runs: list[Run], items: list[Item], busy: bool, heard: Heard | None) -> Agenda:
         if heard:
             theirs = {key for key, item in heard.items.items() if item.state in studies.LIVE}
-            items += self._ended_among(theirs - {run.key for run in runs})
+            items = items + self._ended_among(theirs - {run.key for run in runs})
         return Agenda(items=items, busy=busy and any(run.queued for run in runs))
 
     def _ended_among(self, keys: set[Key]) -> list[Item]:
@@ -72,23 +87,27 @@ class Peer:
         if keys != self._looked_up:
             ids = json.dumps([key.id for key in keys])
             found = studies.entries(
-                self._site, "peer = ? AND id IN (SELECT value FROM json_each(?))", self._fingerprint, ids
+                self._site, "instr(peers, ?) AND id IN (SELECT value FROM json_each(?))", self._fingerprint, ids
             )
             ended = [entry for entry in found if entry.key in keys and entry.state not in studies.LIVE]
-            self._ended = [_item(entry.key, entry.state) for entry in ended]
+            self._ended = list(map(_ended_item, ended))
             self._looked_up = keys
         return self._ended
 
-    def _note_absence(self, runs: list[Run], *, absent: bool) -> None:
+    def _note_absence(self, runs: list[Run], *, is_heard: bool) -> None:
+        def is_in_touch(run: Run) -> bool:
+            must_call = run.roles.is_member and run.queued
+            return is_heard and (self.liaison.route is not None or not must_call)
+
         now = time.monotonic()
-        held_up = {run.key for run in runs if absent and _needs_peer(run)}
+        held_up = {run.key for run in runs if _needs_peer(run) and not is_in_touch(run)}
         self._absent_since = {key: self._absent_since.get(key, now) for key in held_up}
         for run in runs:
             seconds = now - self._absent_since.get(run.key, now)
-            run.note_peer(absent=seconds > _CONNECTING_SECONDS)
-            if seconds > _ABSENT_SECONDS:
-                run.fail(StudyError(Failure.FAILURE_LINK, "the peer has been out of touch for a week"))
-        missed = any(run.peer_absent for run in runs)
+            run.note_peer(self._fingerprint, absent=seconds > _CONNECTING_SECONDS)
+            if seconds > ABSENT_SECONDS:
+                self._give_up(run, "the peer has been out of touch for a week")
+        missed = any(self._fingerprint in run.absent for run in runs)
         if missed and not self._missed:
             log("peer out of touch", logging.WARNING, peer=self._site.name_of(self._fingerprint))
         self._missed = missed
@@ -100,14 +119,17 @@ class Peer:
                 continue
             theirs = heard.items.get(run.key)
             if theirs and theirs.state == State.STATE_FAILED and run.state in studies.LIVE:
-                run.fail(StudyError(Failure.FAILURE_PEER))
+                run.fail(StudyError(Failure.FAILURE_PEER, culprit=run.roles.culprit(self._fingerprint, theirs.culprit)))
             elif theirs and run.in_doubt and (theirs.stored or theirs.state == State.STATE_DONE):
-                run.finish()
+                run.note_stored(self._fingerprint, is_done=theirs.state == State.STATE_DONE)
             elif _needs_peer(run) and not _matches(run, theirs):
                 unknown_since[run.key] = self._unknown_since.get(run.key, heard.at)
                 if heard.at > unknown_since[run.key] + _UNKNOWN_SECONDS:
-                    run.fail(StudyError(Failure.FAILURE_LINK, "the peer answers, but not for this study"))
+                    self._give_up(run, "the peer answers, but not for this study")
         self._unknown_since = unknown_since
+
+    def _give_up(self, run: Run, detail: str) -> None:
+        run.fail(StudyError(Failure.FAILURE_LINK, detail, culprit=run.roles.culprit(self._fingerprint)))
 
 
 def _needs_peer(run: Run) -> bool:
@@ -123,5 +145,5 @@ def _matches(run: Run, theirs: Item | None) -> bool:
     return theirs.state in studies.PENDING
 
 
-def _item(key: Key, state: State.ValueType, *, arrived: int = 0, stored: bool = False) -> Item:
-    return Item(analyst=key.analyst, study=key.id, state=state, arrived=arrived, stored=stored)
+def _ended_item(entry: studies.Entry) -> Item:
+    return Item(analyst=entry.analyst, study=entry.id, state=entry.state, culprit=entry.blamed)

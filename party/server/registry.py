@@ -4,12 +4,14 @@ import time
 from threading import Lock
 
 from comine.errors import ComineError, StudyError
+from comine.limits import COMPUTING_SITES
 from comine.study.definition import Study
 from comine.v1.site_pb2 import Stats, Status
 from comine.v1.study_pb2 import Failure, State
 from party.policy import rule_on
 from party.server.lifecycle import Run, log_failure
 from party.server.logs import log
+from party.server.peer import ABSENT_SECONDS
 from party.server.scheduler import Scheduler
 from party.store import results, studies
 from party.store.site import Site
@@ -43,6 +45,10 @@ class Registry:
                 results.discard(self._site, entry.key)
                 studies.fail(self._site, entry.key, error.failure)
                 log_failure("study failed", entry.key, error)
+        lately = time.time() - ABSENT_SECONDS
+        for entry in studies.entries(self._site, "state = ? AND submitted > ?", State.STATE_FAILED, lately):
+            for other in entry.others[:COMPUTING_SITES]:
+                self._scheduler.peer(other).owe_word()
 
     def submit(self, study: Study) -> None:
         site = self._site
@@ -90,10 +96,13 @@ class Registry:
         if entry.state == State.STATE_DONE:
             return Status(state=entry.state, stats=Stats.FromString(entry.stats))
         if run is None or entry.state == State.STATE_FAILED:
-            return Status(state=entry.state, failure=entry.failure)
+            return Status(state=entry.state, failure=entry.failure, culprit=entry.culprit)
         if run.error:
-            return Status(state=State.STATE_FAILED, failure=run.error.failure)
+            return Status(state=State.STATE_FAILED, failure=run.error.failure, culprit=run.error.culprit)
         if run.executing and run.progress:
             phase, done, total = run.progress
             return Status(state=entry.state, progress=phase, done=done if total else 0, total=total or 0)
-        return Status(state=entry.state, position=run.position, peer_absent=run.peer_absent)
+        absent = [run.roles.culprit(neighbour) for neighbour in run.roles.neighbours if neighbour in run.absent]
+        return Status(
+            state=entry.state, position=run.position, peer_absent=bool(absent), culprit=min(absent, default="")
+        )

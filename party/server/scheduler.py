@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from threading import Event, Thread
 
-from comine.v1.study_pb2 import State
 from party.server.changes import Changes
 from party.server.failures import classify
 from party.server.liaison import Route
 from party.server.lifecycle import Run
 from party.server.logs import log
+from party.server.outlook import Outlook
 from party.server.peer import Peer
 from party.server.rendezvous import Rendezvous
 from party.server.supervisor import Supervisor
-from party.server.turns import Ticket, Turns, take_turns
+from party.server.turns import Turns, take_turns
 from party.store.site import Site
 from party.store.studies import Key
 
@@ -99,14 +99,17 @@ class Scheduler:
                     run.review()
 
     def _follow_peers(self) -> None:
-        """A study that has ended is dropped only once its peer's agenda has taken note."""
+        """A study that has ended is dropped only once its neighbours' agendas have taken note."""
         runs = list(self.runs.values())
         runs_with: dict[str, list[Run]] = defaultdict(list)
         for run in runs:
-            runs_with[run.peer].append(run)
+            for neighbour in run.roles.neighbours:
+                runs_with[neighbour].append(run)
+        outlooks = {run.key: self._outlook(run) for run in runs}
         busy = self._free_workers() <= 0
         for fingerprint in {*runs_with, *self._peers}:
-            self.peer(fingerprint).confer(runs_with[fingerprint], busy)
+            items = [outlooks[run.key].item_for(fingerprint) for run in runs_with[fingerprint]]
+            self.peer(fingerprint).confer(runs_with[fingerprint], items, busy)
         for run in runs:
             if run.tidy_up():
                 del self.runs[run.key]
@@ -117,21 +120,23 @@ class Scheduler:
         self._turn_since = {key: self._turn_since.get(key, now) for key in turns.starting}
         for run in list(self.runs.values()):
             run.place_at(turns.positions.get(run.key, 0))
-            if self._route_to_call(run) and run.key not in self._calling:
+            if self._routes_to_call(run) and run.key not in self._calling:
                 self._calling.add(run.key)
                 Thread(target=self._keep_calling, args=(run,), daemon=True).start()
 
-    def _route_to_call(self, run: Run) -> Route | None:
+    def _routes_to_call(self, run: Run) -> list[Route]:
+        """To the other computing site, or from a member to both. None unless the study's turn has come."""
         if self._stopping or not run.queued or run.key not in self._turn_since:
-            return None
-        return self.peer(run.peer).liaison.route
+            return []
+        routes = [route for site in run.roles.computing if (route := self.peer(site).liaison.route)]
+        return routes if len(routes) == len(run.roles.computing) else []
 
     def _keep_calling(self, run: Run) -> None:
-        """The peer may see a moment later that the study's turn has come."""
+        """The others may see a moment later that the study's turn has come."""
         pause = _FIRST_PAUSE
         try:
-            while route := self._route_to_call(run):
-                self.rendezvous.call(run, route)
+            while routes := self._routes_to_call(run):
+                self.rendezvous.call(run, routes)
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
         finally:
@@ -141,21 +146,16 @@ class Scheduler:
         return not self._stopping and run.key in self._turns(offered=run).starting
 
     def _turns(self, offered: Run | None = None) -> Turns:
-        """A peer that has `offered` a study on a stream has approved it and has room, whatever it said before."""
         tickets = []
         now = time.monotonic()
         for run in list(self.runs.values()):
-            if not run.queued:
-                continue
-            heard = self.peer(run.peer).liaison.heard
-            theirs = heard.items.get(run.key) if heard else None
-            arrived = max(run.arrived, theirs.arrived if theirs else 0)
             overdue = now > self._turn_since.get(run.key, now) + _OVERDUE_SECONDS
-            is_offering = offered is not None and offered.peer == run.peer
-            peer_busy = heard is not None and heard.busy and not is_offering
-            if run is offered or (theirs and theirs.state == State.STATE_ACCEPTED):
-                tickets.append(Ticket(arrived, run.key, peer_busy, overdue))
+            if run.queued and (ticket := self._outlook(run).ticket(offered, overdue)):
+                tickets.append(ticket)
         return take_turns(tickets, self._free_workers())
+
+    def _outlook(self, run: Run) -> Outlook:
+        return Outlook(run, {neighbour: self.peer(neighbour).liaison.heard for neighbour in run.roles.neighbours})
 
     def _free_workers(self) -> int:
         return self._supervisor.size - sum(run.executing for run in list(self.runs.values()))

@@ -87,8 +87,7 @@ class SiteService(_Service, SiteServiceServicer):
             study = decode_study(request)
         except InputError:
             _refuse(context, analyst, Code.INVALID_ARGUMENT, "the study is not valid for this site's version")
-        sites = [site.fingerprint for site in study.sites]
-        if study.analyst != analyst.fingerprint or self._site.keyring.card.fingerprint not in sites:
+        if study.analyst != analyst.fingerprint or self._site.keyring.card.fingerprint not in study.fingerprints:
             _refuse(context, analyst, Code.PERMISSION_DENIED, "the study names another analyst or other sites")
         try:
             self._registry.submit(study)
@@ -180,6 +179,6 @@ class PeerService(_Service, PeerServiceServicer):
         except StudyError:
             return link.close()
         run = self._scheduler.runs.get(Key(call.analyst, call.study))
-        if run is None or run.peer != peer.fingerprint:
+        if run is None:
             return link.close()
-        self._scheduler.rendezvous.converse(run, link)
+        self._scheduler.rendezvous.answer(run, peer.fingerprint, link)

@@ -5,6 +5,8 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 
@@ -26,12 +28,9 @@ class Worker:
     def __init__(self, kinds: set[Kind], on_warm_up: Callable[[Failed | None], None]) -> None:
         context = multiprocessing.get_context("spawn")  # gRPC does not survive a fork
         self._control, their_control = context.Pipe()
-        frames, their_frames = context.Pipe()
-        self.frames = PipeCarrier(frames)
-        self._process = context.Process(target=work, args=(their_control, their_frames, kinds), daemon=True)
+        self._process = context.Process(target=work, args=(their_control, kinds), daemon=True)
         self._process.start()
         their_control.close()
-        their_frames.close()
         self.usable = True
         self._gauge = psutil.Process(self._process.pid)
         self._messages: SimpleQueue[Message] = SimpleQueue()
@@ -39,6 +38,19 @@ class Worker:
         self._cpu_seconds = 0.0
         self._killed = False
         Thread(target=self._listen, args=(on_warm_up,), daemon=True).start()
+
+    def take_on(self, job: Job) -> list[PipeCarrier]:
+        """Returns a fresh pipe for the frames of each neighbour."""
+        pipes = [multiprocessing.Pipe() for _ in job.roles.neighbours]
+        # A frozen worker would not take the job.
+        Thread(target=self._hand_over, args=(job, [theirs for _, theirs in pipes]), daemon=True).start()
+        return [PipeCarrier(ours) for ours, _ in pipes]
+
+    def _hand_over(self, job: Job, pipes: list[Connection]) -> None:
+        self.order(job)
+        for pipe in pipes:
+            with pipe, suppress(OSError):
+                send_handle(self._control, pipe.fileno(), self._process.pid)
 
     def order(self, order: Job | Begin) -> None:
         """A worker that has gone takes no order, and `next_message` tells of that."""

@@ -1,7 +1,7 @@
-"""Whose turn it is: first come, first served, among the studies that both sites have approved.
+"""Whose turn it is: first come, first served, among the studies that all their sites have approved.
 
-Two sites can receive two studies in opposite orders. So a study's place is the later of its two arrivals, on which
-both agree. All sites then share one order, and the first study in it is first at both its sites: no circle of sites
+Two sites can receive two studies in opposite orders. So a study's place is the latest of its arrivals, on which its
+sites agree. All sites then share one order, and the first study in it is first at all its sites: no circle of sites
 can wait for each other. A peer that lies about an arrival can only send its own study further back.
 """
 
@@ -16,7 +16,7 @@ class Ticket(NamedTuple):
 
     arrived: int
     key: Key
-    # A study whose peer is busy lets later ones pass, and keeps its place.
+    # A study that another site holds up lets later ones pass, and keeps its place.
     peer_busy: bool
     # So does one that has had its turn for a while and has not started.
     overdue: bool

@@ -1,4 +1,4 @@
-"""The process in which studies run. Frames reach it through one pipe, and orders through another.
+"""The process in which studies run. Orders reach it through one pipe, and each job brings a pipe for each neighbour.
 
     worker: Warm    daemon: Job    worker: Prepared    daemon: Begin    worker: Progress…, Written, Finished
 
@@ -10,8 +10,9 @@ import hashlib
 import multiprocessing.connection
 import os
 import signal
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,12 +21,14 @@ from comine.base.files import write_whole
 from comine.base.progress import Progress
 from comine.errors import ProtocolError, StudyError
 from comine.secure.channel import Channel
+from comine.secure.links import Links
 from comine.study.definition import Study
 from comine.study.kinds import Kind
 from comine.study.modes import mode_of
 from comine.study.terms import Terms
 from comine.v1.peer_pb2 import Frame, Standing
 from comine.v1.study_pb2 import Failure, State
+from party.roles import Roles
 from party.server.failures import classify
 from party.server.logs import start_logging
 from party.store import results
@@ -39,7 +42,7 @@ _PULSE_SECONDS = 1
 
 class Job(NamedTuple):
     study: Study
-    is_a: bool
+    roles: Roles
     dataset: Dataset
     charged: bool
     paths: results.Paths
@@ -67,7 +70,7 @@ class Written(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """The peer has stored its result too."""
+    """The neighbours have stored their results too."""
 
 
 class Failed(NamedTuple):
@@ -111,27 +114,32 @@ class _Daemon:
         job: Job = self._pipe.recv()
         return job
 
+    def next_pipe(self) -> Connection:
+        return Connection(recv_handle(self._pipe))
+
     def await_begin(self) -> Begin:
         self.tell(Prepared())
         begin: Begin = self._pipe.recv()
         return begin
 
 
-def work(control: Connection, frames: Connection, kinds: set[Kind]) -> None:
+def work(control: Connection, kinds: set[Kind]) -> None:
     """Returns at the first failure, so that nothing of a study that failed is left for the next."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     start_logging()
     daemon = _Daemon(control)
-    carrier = PipeCarrier(frames)
     Thread(target=_pulse_while_daemon_lives, args=(daemon,), daemon=True).start()
     try:
         for kind in kinds:
             _warm_up(kind)
         daemon.tell(Warm())
         while True:
-            _run(daemon.next_job(), carrier, daemon)
+            job = daemon.next_job()
+            with ExitStack() as pipes:
+                carriers = [PipeCarrier(pipes.enter_context(daemon.next_pipe())) for _ in job.roles.neighbours]
+                channels = [Channel(carrier, is_a=job.roles.is_a) for carrier in carriers]
+                _run(job, Links(channels, job.roles.place, len(job.study.sites)), daemon)
     except Exception as error:
-        frames.close()
         daemon.tell_of(error)
 
 
@@ -142,7 +150,7 @@ def _warm_up(kind: Kind) -> None:
     warm_up(kind)
 
 
-def _run(job: Job, carrier: PipeCarrier, daemon: _Daemon) -> None:
+def _run(job: Job, links: Links, daemon: _Daemon) -> None:
     from comine.protocols.runner import run_study
     from party.store import snapshots
 
@@ -152,22 +160,32 @@ def _run(job: Job, carrier: PipeCarrier, daemon: _Daemon) -> None:
         runner.load()  # with its libraries
     records, _ = snapshots.load(job.dataset)
     if job.charged:
-        _await_prepared_peer(carrier)
+        _await_prepared_sites(links)
     terms = daemon.await_begin().terms
 
-    channel = Channel(carrier, is_a=job.is_a)
-    outcome, stats = run_study(channel, job.study, records, terms, daemon.tell)
+    outcome, stats = run_study(links, job.study, records, terms, daemon.tell)
 
     daemon.tell(Progress("writing the result"))
     daemon.tell(Written(stats, _write(outcome, job.paths)))
-    channel.finish()
+    links.finish()
     daemon.tell(Finished())
 
 
-def _await_prepared_peer(carrier: PipeCarrier) -> None:
-    """So that neither site is charged when the other cannot even begin."""
-    carrier.put(Frame(standing=Standing(state=State.STATE_RUNNING)))
-    frame = carrier.get()
+def _await_prepared_sites(links: Links) -> None:
+    """So that no site is charged when another cannot even begin. A computing site speaks for its members too."""
+    prepared = Frame(standing=Standing(state=State.STATE_RUNNING))
+    for channel in links.members:
+        _hear_prepared(channel)
+    for channel in links.computing:
+        channel.carrier.put(prepared)
+    for channel in links.computing:
+        _hear_prepared(channel)
+    for channel in links.members:
+        channel.carrier.put(prepared)
+
+
+def _hear_prepared(channel: Channel) -> None:
+    frame = channel.carrier.get()
     if frame.end.failure:
         raise StudyError(Failure.FAILURE_PEER)
     if frame.standing.state != State.STATE_RUNNING:

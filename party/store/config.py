@@ -42,11 +42,25 @@ FROZEN_SECONDS = 30
 
 
 class StandingApproval(Section):
-    peer: str
+    """For studies with one `peer`, or else for networks. No list names this site itself."""
+
+    peer: str | None = None
+    computing: Annotated[list[str], Field(max_length=limits.COMPUTING_SITES)] = []
+    members: list[str] = []
     analyst: str
     modes: list[StudyMode]
     counts: bool = False
     extras: list[Extra] = []
+
+    @model_validator(mode="after")
+    def _is_for_a_peer_or_a_network(self) -> Self:
+        if (self.peer is None) != bool(self.computing) or (self.peer and self.members):
+            raise ValueError("a standing approval has either `peer`, or `computing` and any `members`")
+        return self
+
+    @property
+    def names(self) -> list[str | None]:
+        return [self.peer, *self.computing, *self.members, self.analyst]
 
 
 class Budget(Section):
@@ -60,6 +74,7 @@ class Policy(Section):
     """Who may ask at all, and within which limits. Unset lists admit every trusted card."""
 
     peers: list[str] | None = None
+    computing: list[str] | None = None  # the other sites that may compute in a network
     analysts: list[str] | None = None
     modes: list[StudyMode] | None = None
     counts: bool = True

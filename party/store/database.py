@@ -13,7 +13,7 @@ from typing import Any
 from comine.errors import InputError
 from party.store.migrations import MIGRATIONS, RESULTS_TABLE, SUSPENSIONS_TABLE
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 REMEDY = "restore it from a backup, since it holds the ledger and the audit log"
 
 _SCHEMA = f"""
@@ -24,9 +24,10 @@ CREATE TABLE datasets (
     unstated TEXT NOT NULL DEFAULT '[]', PRIMARY KEY (name, version)
 );
 CREATE TABLE studies (
-    analyst TEXT NOT NULL, id TEXT NOT NULL, dataset TEXT NOT NULL, version INTEGER, peer TEXT NOT NULL,
+    analyst TEXT NOT NULL, id TEXT NOT NULL, dataset TEXT NOT NULL, version INTEGER, peers TEXT NOT NULL,
     state INTEGER NOT NULL, failure INTEGER NOT NULL DEFAULT 0, approval TEXT, stats BLOB NOT NULL DEFAULT x'',
-    submitted REAL NOT NULL, started REAL, body BLOB NOT NULL, PRIMARY KEY (analyst, id)
+    submitted REAL NOT NULL, started REAL, body BLOB NOT NULL, culprit TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (analyst, id)
 );
 CREATE INDEX studies_by_time ON studies (analyst, submitted);
 CREATE INDEX studies_by_state ON studies (state);

@@ -1,4 +1,4 @@
-"""From each released format of site.db to the next. Each step runs in the transaction that raises the version."""
+"""From each format of site.db to the next. Each step runs in the transaction that raises the version."""
 
 import json
 import sqlite3
@@ -38,6 +38,12 @@ def _to_format_2(transaction: sqlite3.Connection, home: Path) -> None:
         "UPDATE studies SET state = ?, approval = NULL WHERE state = ?",
         (study_pb2.STATE_WAITING, study_pb2.STATE_ACCEPTED),
     )
+
+
+def _to_format_3(transaction: sqlite3.Connection, home: Path) -> None:
+    """A study may have several other sites, whose fingerprints are then joined by spaces."""
+    transaction.execute("ALTER TABLE studies RENAME COLUMN peer TO peers")
+    transaction.execute("ALTER TABLE studies ADD COLUMN culprit TEXT NOT NULL DEFAULT ''")
 
 
 def _list_results(transaction: sqlite3.Connection) -> None:
@@ -81,4 +87,4 @@ def _unstated_in(snapshot: Path) -> list[str]:
 
 
 # By the format that each starts from.
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection, Path], None]] = {1: _to_format_2}
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection, Path], None]] = {1: _to_format_2, 2: _to_format_3}

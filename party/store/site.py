@@ -1,6 +1,7 @@
 """A site's folder."""
 
 import ipaddress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +61,11 @@ class Site:
             audit.record(transaction, event, by=audit.operator(), **facts)
 
     def name_of(self, fingerprint: str) -> str:
+        return self.names_of([fingerprint])[0]
+
+    def names_of(self, fingerprints: Iterable[str]) -> list[str]:
         names = {card.fingerprint: card.name for card in [self.keyring.card, *self.keyring.pins()]}
-        return names.get(fingerprint, fingerprint[:16])
+        return [names.get(fingerprint, fingerprint[:16]) for fingerprint in fingerprints]
 
 
 def _is_loopback(host: str) -> bool:

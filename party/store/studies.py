@@ -3,7 +3,7 @@
     waiting ⇄ accepted → running → (stored) → done          and from any but the last → failed
 
 A study is *stored* once its result is on this site's disk. It still counts as running, but it can no longer be
-cancelled, since the peer may already have finished.
+cancelled, since another site may already have finished.
 """
 
 import hashlib
@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from comine.errors import InputError
+from comine.errors import ECHOES, InputError
+from comine.limits import COMPUTING_SITES
 from comine.study.codec import decode_study, encode_study, word
 from comine.study.definition import Study
 from comine.v1 import study_pb2
@@ -30,7 +31,7 @@ PENDING = (State.STATE_WAITING, State.STATE_ACCEPTED)
 LIVE = (*PENDING, State.STATE_RUNNING)
 
 _STORED = "EXISTS (SELECT 1 FROM results WHERE (results.analyst, results.id) = (studies.analyst, studies.id))"
-_COLUMNS = f"analyst, id, dataset, version, peer, submitted, state, failure, approval, stats, {_STORED}"
+_COLUMNS = f"analyst, id, dataset, version, peers, submitted, state, failure, culprit, approval, stats, {_STORED}"
 
 
 class Key(NamedTuple):
@@ -46,10 +47,11 @@ class Entry:
     id: str
     dataset: str
     version: int | None
-    peer: str
+    peers: str  # the other sites' fingerprints, in the study's order, joined by spaces
     submitted: float
     state: State.ValueType = State.STATE_WAITING
     failure: Failure.ValueType = Failure.FAILURE_UNSPECIFIED
+    culprit: str = ""  # as in StudyError
     approval: str | None = None
     stats: bytes = b""
     stored: bool = False
@@ -57,6 +59,15 @@ class Entry:
     @property
     def key(self) -> Key:
         return Key(self.analyst, self.id)
+
+    @property
+    def others(self) -> list[str]:
+        return self.peers.split()
+
+    @property
+    def blamed(self) -> str:
+        """The culprit that other sites may hear of. They are not told whom this site's policy refuses."""
+        return self.culprit if self.failure in ECHOES else ""
 
 
 def entries(site: Site, condition: str = "1", *values: Any) -> list[Entry]:
@@ -97,20 +108,14 @@ def submitted_since(site: Site, analyst: str, moment: float) -> int:
     return int(count)
 
 
-def sides(site: Site, study: Study) -> tuple[str, str]:
-    """This site's data set, and the peer's fingerprint."""
-    own, peer = study.sites
-    if peer.fingerprint == site.keyring.card.fingerprint:
-        own, peer = peer, own
-    return own.dataset, peer.fingerprint
-
-
 def new_entry(site: Site, study: Study) -> Entry:
     """The entry of a study that arrives now. It is tied to the current version of its data set."""
-    name, peer = sides(site, study)
+    own = site.keyring.card.fingerprint
+    name = study.sites[study.fingerprints.index(own)].dataset
+    peers = " ".join(other for other in study.fingerprints if other != own)
     dataset = datasets.current(site).get(name)
     version = dataset.version if dataset else None
-    return Entry(study.analyst, study.id, name, version, peer, submitted=time.time())
+    return Entry(study.analyst, study.id, name, version, peers, submitted=time.time())
 
 
 def insert(site: Site, study: Study, entry: Entry, approved_by: str | None) -> None:
@@ -118,11 +123,14 @@ def insert(site: Site, study: Study, entry: Entry, approved_by: str | None) -> N
     options = study.options.plain()
     if "catalog" in options:
         options["catalog"] = f"{len(options['catalog'])} labels"
-    facts = {"dataset": entry.dataset, "version": entry.version, "peer": site.name_of(entry.peer), "options": options}
+    peers = ", ".join(site.names_of(entry.others))
+    facts = {"dataset": entry.dataset, "version": entry.version, "peer": peers, "options": options}
+    if study.is_network:
+        facts["computing"] = ", ".join(site.names_of(study.fingerprints[:COMPUTING_SITES]))
     with site.database.transaction() as transaction:
         transaction.execute(
-            "INSERT INTO studies (analyst, id, dataset, version, peer, state, submitted, body)"
-            " VALUES (:analyst, :id, :dataset, :version, :peer, :state, :submitted, :body)",
+            "INSERT INTO studies (analyst, id, dataset, version, peers, state, submitted, body)"
+            " VALUES (:analyst, :id, :dataset, :version, :peers, :state, :submitted, :body)",
             asdict(entry) | {"body": encode_study(study).SerializeToString()},
         )
         _record(site, transaction, entry.key, "submitted", digest=study.digest().hex(), **facts)
@@ -182,7 +190,7 @@ def store(site: Site, key: Key, stats: Stats, digests: dict[str, str], to_peer: 
 
 
 def finish(site: Site, key: Key) -> bool:
-    """Both sites have stored their results."""
+    """All the sites have stored their results."""
     with site.database.transaction() as transaction:
         if not _update(transaction, key, (State.STATE_RUNNING,), state=State.STATE_DONE):
             return False
@@ -190,8 +198,11 @@ def finish(site: Site, key: Key) -> bool:
     return True
 
 
-def fail(site: Site, key: Key, failure: Failure.ValueType, **facts: Any) -> bool:
+def fail(site: Site, key: Key, failure: Failure.ValueType, culprit: str = "", **facts: Any) -> bool:
+    if culprit:
+        facts["culprit"] = site.name_of(culprit)
     with site.database.transaction() as transaction:
+        _update(transaction, key, LIVE, culprit=culprit)
         return _fail(site, transaction, key, failure, facts)
 
 

@@ -3,6 +3,8 @@
 Each attempt to cheat can show the peer one bit, so it must not be able to try again without the operator.
 """
 
+from collections.abc import Collection
+
 from party.store import audit
 from party.store.site import Site
 
@@ -23,19 +25,19 @@ def reinstate(site: Site, peer: str) -> bool:
     return True
 
 
-def failed_study(site: Site, peer: str) -> str | None:
-    """The id of the study for which the peer is suspended, if it is."""
-    rows = site.database.query("SELECT study FROM suspensions WHERE peer = ?", peer)
-    return rows[0]["study"] if rows else None
+def failed_studies(site: Site, peers: Collection[str]) -> dict[str, str]:
+    """Those of the peers that are suspended, each with the id of the study for which it is."""
+    return {peer: study for peer, study in site.database.query("SELECT peer, study FROM suspensions") if peer in peers}
 
 
-def warnings(site: Site, peer: str) -> list[str]:
-    """What an operator must read before approving anything with this peer."""
-    study_id = failed_study(site, peer)
-    if study_id is None:
-        return []
-    name = site.name_of(peer)
-    return [
-        f"{name} failed a check against cheating in study {study_id}. Its software is altered or its machine is "
-        f"faulty. Standing approvals with it are suspended until you run `comine-party reinstate {name}`."
-    ]
+def warnings(site: Site, peers: Collection[str]) -> list[str]:
+    """What an operator must read before approving anything with these peers."""
+    lines = []
+    for peer, study_id in failed_studies(site, peers).items():
+        name = site.name_of(peer)
+        lines.append(
+            f"{name} failed a check against cheating in study {study_id}. Its software is altered or its machine is "
+            "faulty, unless it computed for a network and the other computing site is to blame. Standing approvals "
+            f"with it are suspended until you run `comine-party reinstate {name}`."
+        )
+    return lines
