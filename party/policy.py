@@ -10,6 +10,7 @@ from comine.study.options import Options
 from comine.study.planning import plan_of
 from comine.study.schema import Floors
 from comine.v1.study_pb2 import Failure
+from party.roles import Roles
 from party.store import datasets, ledger, studies, suspensions
 from party.store.config import Budget, Policy, StandingApproval
 from party.store.site import Site
@@ -29,23 +30,23 @@ def offers(policy: Policy, analyst: str) -> bool:
 
 def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     """Raises StudyError, with the rule that refuses the study."""
-    name, peer_fingerprint = studies.sides(site, study)
-    peer = site.keyring.with_fingerprint(peer_fingerprint, "site")
     analyst = site.keyring.with_fingerprint(study.analyst, "analyst")
-    if peer is None or analyst is None:
+    if analyst is None:
         raise StudyError(Failure.FAILURE_UNKNOWN_PEER)
+    partners = _Partners(site, study)
     config = site.config
-    policy = config.policy(name)
-    dataset = datasets.current(site).get(name)
+    policy = config.policy(entry.dataset)
+    dataset = datasets.current(site).get(entry.dataset)
     if dataset is None or not offers(policy, analyst.name):
         raise StudyError(Failure.FAILURE_UNKNOWN_DATASET)
 
     _check_data(study, entry, dataset)
-    _check_policy(study, policy, peer.name)
+    partners.check(policy)
+    _check_policy(study, policy)
     budget = config.budget(policy.population)
     if mode_of(study.options).noisy:
         _refuse_if(dataset.unstated, Failure.FAILURE_UNSTATED)
-        _refuse_if(plan_of(study.options).is_hopeless, Failure.FAILURE_HOPELESS)
+        _refuse_if(plan_of(study.options, len(study.sites)).is_hopeless, Failure.FAILURE_HOPELESS)
         ledger.check(ledger.account(site, policy.population), study, budget)
     else:
         _check_floor(study.options, policy.min_count)
@@ -53,11 +54,39 @@ def rule_on(site: Site, study: Study, entry: studies.Entry) -> Ruling:
     permitted = permitted_extras(policy)
     if entry.approval:
         return Ruling(dataset, policy, budget, "the operator", permitted)
-    in_force = [] if suspensions.failed_study(site, peer_fingerprint) else policy.allow
+    in_force = [] if suspensions.failed_studies(site, entry.others) else policy.allow
     for standing in in_force:
-        if _covers(standing, study.options, peer.name, analyst.name):
+        if standing.analyst == analyst.name and partners.are_named_in(standing) and _covers(standing, study.options):
             return Ruling(dataset, policy, budget, "a standing approval", permitted.intersection(standing.extras))
     return Ruling(dataset, policy, budget, None, frozenset())
+
+
+class _Partners:
+    """The other sites of a study. Each learns the result, so this site must trust them all, members too."""
+
+    def __init__(self, site: Site, study: Study) -> None:
+        self._roles = Roles.of(study, site.keyring.card.fingerprint)
+        self._names = {card.fingerprint: card.name for card in site.keyring.pins() if card.role == "site"}
+        for other in self._roles.others:
+            self._refuse_unless(other in self._names, Failure.FAILURE_UNKNOWN_PEER, other)
+
+    def check(self, policy: Policy) -> None:
+        for other in self._roles.others:
+            self._refuse_unless(_admits(policy.peers, self._names[other]), Failure.FAILURE_POLICY_PEERS, other)
+        for other in self._roles.computing if self._roles.is_network else ():
+            self._refuse_unless(_admits(policy.computing, self._names[other]), Failure.FAILURE_POLICY_COMPUTING, other)
+
+    def are_named_in(self, standing: StandingApproval) -> bool:
+        """An approval for a peer covers no network, and one for a network no study of two."""
+        others = {self._names[other] for other in self._roles.others}
+        if not self._roles.is_network:
+            return others == {standing.peer}
+        computing = {self._names[other] for other in self._roles.computing}
+        return computing == set(standing.computing) and (others - computing).issubset(standing.members)
+
+    def _refuse_unless(self, admitted: bool, failure: Failure.ValueType, other: str) -> None:
+        if not admitted:
+            raise StudyError(failure, culprit=self._roles.culprit(other))
 
 
 def permitted_extras(policy: Policy) -> frozenset[Extra]:
@@ -83,9 +112,8 @@ def _check_data(study: Study, entry: studies.Entry, dataset: datasets.Dataset) -
     _refuse_if(study.schema != dataset.schema, Failure.FAILURE_SCHEMA)
 
 
-def _check_policy(study: Study, policy: Policy, peer: str) -> None:
+def _check_policy(study: Study, policy: Policy) -> None:
     options = study.options
-    _refuse_if(not _admits(policy.peers, peer), Failure.FAILURE_POLICY_PEERS)
     _refuse_if(not _admits(policy.modes, options.mode), Failure.FAILURE_POLICY_MODES)
     _refuse_if(options.reveal == "counts" and not policy.counts, Failure.FAILURE_POLICY_COUNTS)
     _refuse_if(needed_by(options) - permitted_extras(policy), Failure.FAILURE_POLICY_EXTRAS)
@@ -100,10 +128,9 @@ def _check_floor(options: Options, floor: int) -> None:
     _refuse_if(Floors((floor,)).rule_out(options.min_confidence), Failure.FAILURE_CERTAINTY)
 
 
-def _covers(standing: StandingApproval, options: Options, peer: str, analyst: str) -> bool:
+def _covers(standing: StandingApproval, options: Options) -> bool:
     return (
-        (standing.peer, standing.analyst) == (peer, analyst)
-        and options.mode in standing.modes
+        options.mode in standing.modes
         and (standing.counts or options.reveal != "counts")
         and needed_by(options).issubset(standing.extras)
     )

@@ -1,7 +1,11 @@
 """What an operator is told before approving a study, or before writing a standing approval."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
+from comine.base.text import listing
+from comine.errors import InputError
+from comine.limits import COMPUTING_SITES, MAX_RECORDS
 from comine.study.definition import Study
 from comine.study.extras import DISCLOSED, Extra
 from comine.study.modes import MODES, mode_of
@@ -28,11 +32,47 @@ _EVERY_STUDY = [
     "  - Whoever watches the network sees the addresses, and the sizes and times of the encrypted messages. Whoever "
     "connects sees your certificate and your clock.",
 ]
+_EVERY_NETWORK = [
+    "  - In a network, the other site there means each site that yours talks to: the computing sites, or all if yours "
+    "computes. Every site sees the study, every floor, when the study reached the last site, and whether some site "
+    "holds it up. If it ends at your site, they and the analyst learn that it was yours. If your policy refuses a "
+    "site, the analyst learns which.",
+]
 _AT_THE_LIMIT = (
-    "If a `discover` stops at the pattern limit, both sites have seen the patterns found until then, and perhaps that "
+    "If a `discover` stops at the pattern limit, the sites have seen the patterns found until then, and perhaps that "
     "a very large one, or every small part of it, is common. The analyst has seen how many were compared."
 )
 _SUBTRACTION = "the counts of two large groups can be subtracted to show a small one, which your floor does not prevent"
+
+
+class Company(NamedTuple):
+    """The names of a study's other sites. In a network, also those of the two that compute, which may include this."""
+
+    others: list[str]
+    computing: list[str]
+
+    @property
+    def sites(self) -> int:
+        return max(len(self.others) + 1, COMPUTING_SITES + 1) if self.computing else COMPUTING_SITES
+
+    @property
+    def suspect(self) -> str:
+        return "any other site" if self.computing else self.others[0]
+
+    def on_roles(self, *, noisy: bool) -> list[str]:
+        if not self.computing:
+            return []
+        pair = listing(self.computing)
+        if not set(self.computing).issubset(self.others):
+            return [f"The computing sites are {pair}. The members trust you two not to work together against them."]
+        seen = "your noisy counts" if noisy else "your counts at or above your floor, and your number of records"
+        return [
+            f"The computing sites are {pair}. IF THOSE TWO WORK TOGETHER, THEY LEARN {seen.upper()}. Approve only if "
+            "you trust at least one of them."
+        ]
+
+    def every_study(self) -> list[str]:
+        return _EVERY_STUDY + _EVERY_NETWORK if self.computing else _EVERY_STUDY
 
 
 def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) -> str:
@@ -41,29 +81,37 @@ def for_study(site: Site, study: Study, entry: studies.Entry, ruling: Ruling) ->
     options = study.options
     floors = Floors((ruling.policy.min_count,), dataset.schema.unit)
     analyst = site.name_of(entry.analyst)
-    peer = site.name_of(entry.peer)
-    lines = [f"{analyst} asks about {dataset.name} (version {dataset.version}), together with {peer}:"]
+    computing = site.names_of(study.fingerprints[:COMPUTING_SITES]) if study.is_network else []
+    company = Company(site.names_of(entry.others), computing)
+    noisy = mode_of(options).noisy
+    lines = [
+        f"{analyst} asks about {dataset.name} (version {dataset.version}), together with {listing(company.others)}:"
+    ]
     if options.title:
         lines.append(f"  The analyst's title: {options.title}")
-    lines.append(f"  {question(options, dataset.schema.kind)}")
+    lines.append(f"  {question(options, dataset.schema.kind, sites=company.sites)}")
     lines += [f"    {line}" for line in options.patterns or ()]
-    lines += _disclosures(options, floors)
-    lines += _EVERY_STUDY
-    if mode_of(options).noisy:
-        lines += _on_plan(options, dataset)
+    lines += company.on_roles(noisy=noisy)
+    lines += _disclosures(options, floors, company.sites)
+    lines += company.every_study()
+    if noisy:
+        lines += _on_plan(options, dataset, company.sites)
         lines.append(_on_budget(site, ruling))
     else:
-        lines += _on_floor(options, floors, peer)
+        lines += _on_floor(options, floors, company.suspect)
     lines += _on_earlier_studies(site, entry, dataset)
     return "\n".join(lines)
 
 
 def for_standing_approval(
-    site: Site, dataset: datasets.Dataset, peer: str, modes: list[StudyMode], counts: bool, extras: list[Extra]
+    site: Site, dataset: datasets.Dataset, company: Company, modes: list[StudyMode], counts: bool, extras: list[Extra]
 ) -> list[str]:
     floors = Floors((site.config.policy(dataset.name).min_count,), dataset.schema.unit)
     lines = [f"Over many studies, {_SUBTRACTION}. `studies` lists them all."]
+    lines += company.on_roles(noisy=all(MODES[mode].noisy for mode in modes))
     for mode in modes:
+        if company.computing and not MODES[mode].for_networks:
+            raise InputError(f"--mode {mode} is for two sites only")
         if MODES[mode].noisy:
             lines.append(
                 f"In {mode}, everyone learns patterns and their noisy counts, within the budget; see `budget`. The "
@@ -73,15 +121,20 @@ def for_standing_approval(
             )
             continue
         with_counts = counts and MODES[mode].for_analyst == "shares"
-        example = Options(mode, min_count=1, reveal="counts" if with_counts else "verdicts")
-        lines += [f"In {mode}:", *_disclosures(example, floors), *_on_floor(example, floors, peer)]
+        catalog = ("any",) if company.computing else None
+        example = Options(mode, min_count=1, reveal="counts" if with_counts else "verdicts", catalog=catalog)
+        lines += [
+            f"In {mode}:",
+            *_disclosures(example, floors, company.sites),
+            *_on_floor(example, floors, company.suspect),
+        ]
     lines += [f"With the extra `{extra}`: {DISCLOSED[extra]}" for extra in extras]
-    return lines + _EVERY_STUDY
+    return lines + company.every_study()
 
 
-def _disclosures(options: Options, floors: Floors) -> list[str]:
+def _disclosures(options: Options, floors: Floors, sites: int) -> list[str]:
     lines = []
-    for role, facts in who_learns(options, floors).items():
+    for role, facts in who_learns(options, floors, sites=sites).items():
         lines.append(f"{role}:")
         lines += [f"  - {fact}" for fact in facts]
     if options.mode == "discover":
@@ -106,13 +159,15 @@ def _on_floor(options: Options, floors: Floors, peer: str) -> list[str]:
     return lines
 
 
-def _on_plan(options: Options, dataset: datasets.Dataset) -> list[str]:
+def _on_plan(options: Options, dataset: datasets.Dataset, sites: int) -> list[str]:
     """The site's own size may warn its operator. It must not refuse a study, since that would tell the analyst."""
     if options.records:
-        return plan_of(options).lines()
-    guess = plan_of(replace(options, records=max(2 * dataset.records, 1)))
+        return plan_of(options, sites).lines()
+    records = min(max(sites * dataset.records, 1), 2 * MAX_RECORDS)
+    guess = plan_of(replace(options, records=records), sites)
+    others = "the other site" if sites == COMPUTING_SITES else "each other site"
     return [
-        f"If the other site has as many records as your {dataset.records:,}:",
+        f"If {others} has as many records as your {dataset.records:,}:",
         *(f"  {line}" for line in guess.lines()),
     ]
 
@@ -128,14 +183,16 @@ def _on_budget(site: Site, ruling: Ruling) -> str:
 
 
 def _on_earlier_studies(site: Site, entry: studies.Entry, dataset: datasets.Dataset) -> list[str]:
-    earlier = studies.entries(site, "dataset = ? AND peer = ? AND started", entry.dataset, entry.peer)
+    started = studies.entries(site, "dataset = ? AND started", entry.dataset)
+    earlier = [other for other in started if not set(other.others).isdisjoint(entry.others)]
     if not earlier:
         return []
+    partner = site.name_of(entry.peers) if len(entry.others) == 1 else "some of these sites"
     lines = [
-        f"{len(earlier)} earlier studies used this data with {site.name_of(entry.peer)}. Together they can narrow "
+        f"{len(earlier)} earlier studies used this data with {partner}. Together they can narrow "
         f"down your counts, and then {_SUBTRACTION}:"
     ]
     for other in earlier[-_EARLIER_SHOWN:]:
-        asked = question(studies.body(site, other.key).options, dataset.schema.kind)
+        asked = question(studies.body(site, other.key).options, dataset.schema.kind, sites=len(other.others) + 1)
         lines.append(f"  {summary(site, other)['submitted']} {other.id[:8]} version {other.version}: {asked}")
     return lines

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from comine import console
-from comine.errors import printable
+from comine.errors import InputError, printable
+from comine.limits import COMPUTING_SITES
 from comine.readers.options import ReadOptions
 from comine.study.extras import EXTRAS, WITH_COUNTS, Extra
 from comine.study.options import STUDY_MODES
@@ -73,7 +74,9 @@ def remove(name: str, yes: bool, home: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("dataset")
-@click.option("--peer", required=True, metavar="NAME", help="A trusted site.")
+@click.option("--peer", metavar="NAME", help="The other site, in studies of two.")
+@click.option("--computing", multiple=True, metavar="NAME", help="In a network, a computing site. Give this twice.")
+@click.option("--member", "members", multiple=True, metavar="NAME", help="A further site of that network. May repeat.")
 @click.option("--analyst", required=True, metavar="NAME", help="A trusted analyst.")
 @click.option(
     "--mode",
@@ -90,7 +93,9 @@ def remove(name: str, yes: bool, home: Path, as_json: bool) -> None:
 @console.json_option
 def allow(
     dataset: str,
-    peer: str,
+    peer: str | None,
+    computing: tuple[str, ...],
+    members: tuple[str, ...],
     analyst: str,
     modes: tuple[Any, ...],
     counts: bool,
@@ -99,34 +104,49 @@ def allow(
     home: Path,
     as_json: bool,
 ) -> None:
-    """Approve in advance every study of a data set by one analyst with one peer."""
+    """Approve in advance every study of a data set by one analyst, with one peer or in one network."""
     from party import approvals, screen
     from party.store import datasets, suspensions
     from party.store.site import Site
 
     site = Site(home)
-    rule = {"peer": peer, "analyst": analyst, "modes": [] if revoke else list(modes), "counts": counts}
+    partners = _partners(site.keyring.card.name, peer, computing, members)
+    named = partners | {"analyst": analyst}
+    rule = named | {"modes": [] if revoke else list(modes), "counts": counts}
     covered = sorted(WITH_COUNTS.union(extras) if counts else set(extras))
     if covered:
         rule["extras"] = covered
-    studies = f"Studies of {dataset} by {analyst} with {peer}"
+    others = [peer] if peer else [*partners["computing"], *partners["members"]]
+    company = f"with {peer}" if peer else f"in a network computed by {' and '.join(computing)}"
+    studies = f"Studies of {dataset} by {analyst} {company}"
 
-    def check_names() -> datasets.Dataset:
-        site.keyring.named(peer, "site")
+    def check_names() -> list[str]:
         site.keyring.named(analyst, "analyst")
-        return datasets.named(site, dataset)
+        datasets.named(site, dataset)
+        return [site.keyring.named(other, "site").fingerprint for other in others]
 
     if revoke:
-        if not approvals.revoke(site, dataset, peer, analyst):
+        if not approvals.revoke(site, dataset, named):
             check_names()  # a misspelt name must not pass for a revocation
         lines = [f"{studies} need your approval."]
     else:
-        offered = check_names()
+        fingerprints = check_names()
+        company_on_screen = screen.Company(others, list(computing))
+        account = screen.for_standing_approval(
+            site, datasets.named(site, dataset), company_on_screen, list(modes), counts, covered
+        )
         approvals.set_standing(site, dataset, rule)
-        lines = [f"{studies} run without your approval."]
-        lines += screen.for_standing_approval(site, offered, peer, list(modes), counts, covered)
-        lines += suspensions.warnings(site, site.keyring.named(peer, "site").fingerprint)
+        lines = [f"{studies} run without your approval.", *account, *suspensions.warnings(site, fingerprints)]
     console.answer(as_json, {"dataset": dataset, **rule}, lines)
+
+
+def _partners(own: str, peer: str | None, computing: tuple[str, ...], members: tuple[str, ...]) -> dict[str, Any]:
+    """The other sites, as a standing approval lists them."""
+    if peer and not computing and not members:
+        return {"peer": peer}
+    if peer or len(set(computing)) != COMPUTING_SITES:
+        raise InputError("give --peer, or for a network give --computing twice, and --member for each further site")
+    return {"computing": sorted(set(computing) - {own}), "members": sorted(set(members) - {own, *computing})}
 
 
 @click.command()

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("name")
-@click.option("--address", required=True, metavar="HOST:PORT", help="Where the analyst and the peer reach this site.")
+@click.option(
+    "--address", required=True, metavar="HOST:PORT", help="Where the analyst and other sites reach this site."
+)
 @click.option("--listen", metavar="HOST:PORT", help="Where to listen [that port, on all interfaces unless loopback].")
 @home
 @console.json_option
@@ -32,7 +34,7 @@ def init(name: str, address: str, listen: str | None, home: Path, as_json: bool)
 @home
 @console.json_option
 def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None:
-    """Pin the cards of peers and analysts."""
+    """Pin the cards of peers and analysts. Give files, or folders of cards."""
     from party.store.site import Site
 
     site = Site(home)
@@ -71,7 +73,7 @@ def untrust(name: str, home: Path, as_json: bool) -> None:
 
 def _has_standing_approval(site: "Site", name: str) -> bool:
     policies = site.config.datasets.values()
-    return any(name in (rule.peer, rule.analyst) for policy in policies for rule in policy.allow)
+    return any(name in rule.names for policy in policies for rule in policy.allow)
 
 
 def _end_studies(site: "Site", name: str, fingerprint: str | None) -> None:
@@ -79,7 +81,9 @@ def _end_studies(site: "Site", name: str, fingerprint: str | None) -> None:
     from comine.v1.study_pb2 import Failure
     from party.store import studies
 
-    for entry in studies.entries(site, "? IN (analyst, peer) AND state IN (?, ?, ?)", fingerprint, *studies.LIVE):
+    for entry in studies.entries(
+        site, "instr(analyst || ' ' || peers, ?) AND state IN (?, ?, ?)", fingerprint, *studies.LIVE
+    ):
         studies.fail(site, entry.key, Failure.FAILURE_UNKNOWN_PEER)
     site.note("untrusted", name=name, fingerprint=fingerprint)
 
@@ -114,10 +118,14 @@ def health(home: Path, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("names", nargs=-1)
 @home
 @console.json_option
-def check(home: Path, as_json: bool) -> None:
-    """Check the settings, the disk, the certificates, the daemon and the way to each peer. Exits 4 on a fault."""
+def check(names: tuple[str, ...], home: Path, as_json: bool) -> None:
+    """Check the settings, disk, certificates and daemon, and the way to each peer, or to those named.
+
+    Exits 4 on a fault.
+    """
     from comine.transport.diagnosis import Check, check_daemon, check_disk, check_expiry, diagnose
     from party.store import suspensions
     from party.store.site import Site
@@ -125,10 +133,10 @@ def check(home: Path, as_json: bool) -> None:
     site = Site(home)
     keyring = site.keyring
     checks = [check_expiry(keyring.card), check_daemon(keyring, site.local_address)]
-    for card in keyring.pins():
+    for card in [keyring.named(name) for name in names] or keyring.pins():
         if card.role == "site":
             checks.append(diagnose(keyring, card, site.config.proxy))
-            checks += [Check(card.name, "warning", text) for text in suspensions.warnings(site, card.fingerprint)]
+            checks += [Check(card.name, "warning", text) for text in suspensions.warnings(site, [card.fingerprint])]
         else:
             checks.append(check_expiry(card))
     checks.append(check_disk(home))

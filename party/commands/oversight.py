@@ -50,7 +50,7 @@ def approve(study_id: str, yes: bool, home: Path, as_json: bool) -> None:
         raise ended
     study = studies.body(site, entry.key)
     ruling = rule_on(site, study, entry)
-    paragraphs = [screen.for_study(site, study, entry, ruling), *suspensions.warnings(site, entry.peer)]
+    paragraphs = [screen.for_study(site, study, entry, ruling), *suspensions.warnings(site, entry.others)]
     console.confirm("\n\n".join(paragraphs), "Approve this study?", yes)
     if not studies.approve(site, entry.key, studies.approval_of(study.digest(), ruling.dataset)):
         raise ended
@@ -85,7 +85,7 @@ def reinstate(peer: str, yes: bool, home: Path, as_json: bool) -> None:
 
     site = Site(home)
     fingerprint = site.keyring.named(peer, "site").fingerprint
-    for warning in suspensions.warnings(site, fingerprint):
+    for warning in suspensions.warnings(site, [fingerprint]):
         console.confirm(warning, "Let its studies run without your approval again?", yes)
     if not suspensions.reinstate(site, fingerprint):
         raise InputError(f"{peer} is not suspended")
