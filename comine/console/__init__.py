@@ -20,7 +20,7 @@ from comine.console.options import (
     one_site_options,
     output_options,
     question_of,
-    two_site_options,
+    study_options,
     yes_option,
 )
 from comine.console.reading import input_options
@@ -58,7 +58,7 @@ __all__ = [
     "report_checks",
     "run_program",
     "say",
+    "study_options",
     "trust_cards",
-    "two_site_options",
     "yes_option",
 ]

@@ -39,7 +39,9 @@ def _study_flag(name: str, help_text: str | None = None) -> Callable[[Any], Any]
             settings["type"] = click.Choice(STUDY_MODES if name == "mode" else words)
         case Whole():
             settings["type"] = int
-        case Labels() | NamedPatterns():
+        case Labels():
+            settings |= {"type": PATH, "multiple": True}
+        case NamedPatterns():
             settings["type"] = PATH
     return click.option(flag(name), metavar=declaration.metavar, help=help_text or declaration.help, **settings)
 
@@ -47,7 +49,7 @@ def _study_flag(name: str, help_text: str | None = None) -> Callable[[Any], Any]
 # --min-lift stands among the filters, and is one wherever it is not part of the question.
 _QUESTION = [name for name in DECLARATIONS if name != "min_lift"]
 one_site_options = option_group(*(_study_flag(name) for name in _QUESTION if not DECLARATIONS[name].joint))
-two_site_options = option_group(*map(_study_flag, _QUESTION))
+study_options = option_group(*map(_study_flag, _QUESTION))
 narrowing_options = option_group(
     _study_flag("min_support", "Keep what reaches this higher support."),
     _study_flag("min_count", "Keep what reaches this higher count."),

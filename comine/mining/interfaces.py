@@ -31,6 +31,9 @@ class Space(Protocol):
     def labels_of(self, key: str) -> set[str]:
         """The labels that any key of this kind is made of."""
 
+    def catalog_lines(self) -> set[str]:
+        """The lines of a catalog that allows all its keys."""
+
     def names(self, patterns: Ragged) -> list[bytes]:
         """Canonical names made of label strings, which are the same at any site and for any keys."""
 

@@ -9,9 +9,17 @@ from comine.readers.source import Source
 
 
 def with_catalog_read(options: dict[str, Any]) -> dict[str, Any]:
-    """A study's options, with the labels in place of a catalog that was given as a path."""
+    """A study's options, with the labels in place of each path in its catalog. In a list, text is a label."""
     catalog = options.get("catalog")
-    if not isinstance(catalog, str | PathLike):
+    if isinstance(catalog, str | PathLike):
+        catalog = [Path(catalog)]
+    if not isinstance(catalog, list | tuple):
         return options
-    lines = Source(Path(catalog), ReadOptions()).lines()
-    return options | {"catalog": [line.strip() for line in lines if not line.isspace()]}
+    labels: list[Any] = []
+    for entry in catalog:
+        labels += _labels_in(Path(entry)) if isinstance(entry, PathLike) else [entry]
+    return options | {"catalog": labels}
+
+
+def _labels_in(path: Path) -> list[str]:
+    return [line.strip() for line in Source(path, ReadOptions()).lines() if not line.isspace()]

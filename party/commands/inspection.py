@@ -1,4 +1,4 @@
-"""Looking at what a site has read. Nothing here leaves the site."""
+"""Looking at what a site has read. Nothing here leaves the site, unless the operator passes it on."""
 
 from collections import Counter
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from comine import console
-from comine.errors import printable
+from comine.errors import InputError, printable
 from comine.readers.options import ReadOptions
 from comine.study.definition import NAME
 from comine.study.options import Options
@@ -20,17 +20,22 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("target", metavar="[DATASET|FILE]", required=False)
-@click.option("--catalog", type=console.PATH, help="Also show what this catalog leaves out.")
+@click.option("--catalog", type=console.PATH, multiple=True, help="Also show what this catalog leaves out.")
+@click.option(
+    "--labels", type=console.PATH, metavar="FILE", help="Only write the labels that reach the floor, as a catalog."
+)
 @click.option("--top", type=click.IntRange(1), default=20, metavar="N", help="How many labels to show [20].")
 @console.input_options
 @home
 @console.json_option
-def inspect(target: str | None, top: int, home: Path, as_json: bool, **arguments: Any) -> None:
+def inspect(target: str | None, labels: Path | None, top: int, home: Path, as_json: bool, **arguments: Any) -> None:
     """Show how a data set or a file reads, or list the data sets."""
     from comine.api import load
     from party.store import datasets, snapshots
     from party.store.site import Site
 
+    if labels:
+        return _write_labels(target, labels, home, as_json)
     if target is None:
         stored = datasets.current(Site(home)).values()
         rows = [
@@ -55,6 +60,30 @@ def inspect(target: str | None, top: int, home: Path, as_json: bool, **arguments
     console.answer(
         as_json, {"records": len(records), **records.schema._asdict(), "notes": notes.lines(), **lists}, lines
     )
+
+
+def _write_labels(name: str | None, path: Path, home: Path, as_json: bool) -> None:
+    from comine.base.files import write_whole
+    from party.labels import reaching_floor
+    from party.store import datasets, snapshots
+    from party.store.site import Site
+
+    if name is None:
+        raise InputError("--labels needs the name of a data set, whose floor it applies")
+    site = Site(home)
+    records, _ = snapshots.load(datasets.named(site, name))
+    floor = site.config.policy(name).min_count
+    labels = reaching_floor(records, floor)
+    write_whole(path, "".join(f"{line}\n" for line in labels.lines).encode(), private=True)
+    site.note("labels written", dataset=name, floor=floor)
+    lines = [
+        f"Wrote the {len(labels.lines):,} labels that reach the floor of {floor:,} to {path}. Read the file, and "
+        "delete any line that must not leave your site. The analyst, and every site of a study, will see the rest."
+    ]
+    if labels.unprintable:
+        lines.append(f"{labels.unprintable:,} more hold line breaks or other control characters, and were left out.")
+    facts = {"file": str(path), "labels": len(labels.lines), "floor": floor, "left_out": labels.unprintable}
+    console.answer(as_json, facts, lines)
 
 
 def _survey(records: "Records", notes: "Notes", catalog: Any, top: int) -> dict[str, tuple[int, dict[str, int]]]:

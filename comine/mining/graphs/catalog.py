@@ -6,16 +6,14 @@ from itertools import combinations_with_replacement, product
 from comine import limits
 from comine.base.text import clean
 from comine.errors import InputError
-from comine.mining.graphs.space import edge_key
-
-_EDGE_MARK = "edge:"
+from comine.mining.graphs.space import EDGE_MARK, edge_key
 
 
 def allowed_keys(catalog: Sequence[str], directed: bool, ignore_edge_labels: bool) -> list[str]:
     """Lines that start with `edge:` list the edge labels. With none, any line may also be an edge label."""
     lines = list(map(clean, catalog))
-    vertices = sorted({line for line in lines if not line.startswith(_EDGE_MARK)})
-    marked = {clean(line.removeprefix(_EDGE_MARK)) for line in lines if line.startswith(_EDGE_MARK)}
+    vertices = sorted({line for line in lines if not line.startswith(EDGE_MARK)})
+    marked = {clean(line.removeprefix(EDGE_MARK)) for line in lines if line.startswith(EDGE_MARK)}
     edges = {""}
     if not ignore_edge_labels:
         edges.update(marked or vertices)

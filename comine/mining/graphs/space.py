@@ -14,6 +14,8 @@ from comine.mining.graphs.spelling import in_labels, retyped
 from comine.mining.graphs.store import COLUMNS, FAR, TYPE, TYPES_A_KEY, UNUSED, Types
 from comine.mining.witnesses import Witness
 
+EDGE_MARK = "edge:"  # starts a line of a catalog that has an edge label
+
 _LOOP_LABELS = 2
 _EDGE_LABELS = 3
 _DIAMOND_CORNERS = 4
@@ -85,6 +87,12 @@ class GraphSpace:
 
     def labels_of(self, key: str) -> set[str]:
         return set(_parse(key)) - {""}
+
+    def catalog_lines(self) -> set[str]:
+        lines = set()
+        for source, edge, *target in map(_parse, self.keys):
+            lines.update([source, EDGE_MARK + edge, *target])
+        return lines
 
     def names(self, patterns: Ragged) -> list[bytes]:
         """The canonical form under sorted keys, a line for each edge, with its type spelled as its end and its key."""

@@ -31,6 +31,9 @@ class ItemsetSpace(NamedTuple):
     def labels_of(self, key: str) -> set[str]:
         return {key}
 
+    def catalog_lines(self) -> set[str]:
+        return set(self.keys)
+
     def names(self, patterns: Ragged) -> list[bytes]:
         rows = patterns.split([self.keys[item] for item in patterns.values.tolist()])
         return [_SEPARATOR.join(sorted(map(str.encode, row))) for row in rows]
