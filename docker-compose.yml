@@ -1,4 +1,5 @@
 # The demo as three containers: `docker compose up --build --exit-code-from coordinator`.
+# A network of four sites: `docker compose build prepare && docker compose run --rm network`.
 # The reports appear in ./compose-out, which Docker makes as root. deploy/docker-compose.yml is for a real site.
 name: comine-demo
 
@@ -34,7 +35,13 @@ services:
     network_mode: none
     environment: {XDG_CACHE_HOME: /tmp}
     command: [python, -m, coordinator.sandbox.compose, prepare, /volumes, /out, "10001"]
-    volumes: ["north:/volumes/north", "south:/volumes/south", "analyst:/volumes/analyst", "./compose-out:/out"]
+    volumes:
+      - north:/volumes/north
+      - south:/volumes/south
+      - east:/volumes/east
+      - west:/volumes/west
+      - analyst:/volumes/analyst
+      - ./compose-out:/out
 
   north:
     <<: *site
@@ -52,10 +59,35 @@ services:
     command: [python, -m, coordinator.sandbox.compose, perform, /out]
     volumes: ["analyst:/state", "analyst-kernels:/home/comine", "./compose-out:/out"]
 
+  east:
+    <<: *site
+    profiles: [network]
+    volumes: ["east:/state", "east-kernels:/home/comine"]
+
+  west:
+    <<: *site
+    profiles: [network]
+    volumes: ["west:/state", "west-kernels:/home/comine"]
+
+  network:
+    <<: *hardened
+    profiles: [network]
+    depends_on:
+      north: {condition: service_healthy}
+      south: {condition: service_healthy}
+      east: {condition: service_healthy}
+      west: {condition: service_healthy}
+    command: [python, -m, coordinator.sandbox.compose, network, /out]
+    volumes: ["analyst:/state", "analyst-kernels:/home/comine", "./compose-out:/out"]
+
 volumes:
   north:
   south:
+  east:
+  west:
   analyst:
   north-kernels:
   south-kernels:
+  east-kernels:
+  west-kernels:
   analyst-kernels:

@@ -16,11 +16,12 @@ from google.protobuf.message import DecodeError
 from comine.base.files import write_whole
 from comine.base.progress import Progress, Report
 from comine.errors import ComineError, InputError, StudyError
+from comine.limits import COMPUTING_SITES
 from comine.readers.study_files import with_files_read
 from comine.results.combining import combine
 from comine.results.result import About, Result
 from comine.study.codec import decode_schema, decode_study, encode_study, word
-from comine.study.definition import Participant, Study
+from comine.study.definition import Participant, Study, check_sites
 from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.planning import plan_of
@@ -31,7 +32,7 @@ from comine.v1 import study_pb2
 from comine.v1.site_pb2 import Dataset, Status
 from comine.v1.study_pb2 import Failure, State
 from coordinator.remote import RemoteSite
-from coordinator.watching import await_end, progress_at, raise_own_failure
+from coordinator.watching import await_end, failure_in, progress_at, raise_own_failure
 
 TakesText = Callable[[str], None]
 Answer = TypeVar("Answer")
@@ -83,7 +84,7 @@ class Client:
             return [{"site": site, **_described(offer)} for offer in remote.datasets().values()]
 
     def submit(self, sites: Sequence[str], *, planned: TakesText | None = None, **options: Any) -> str:
-        """Propose a study of two `SITE:DATASET`s. Returns its id."""
+        """Propose a study of 2 to 20 `SITE:DATASET`s, of which the first two compute. Returns its id."""
         with self._submitting(sites, options, planned) as (study, _):
             return study.id
 
@@ -91,11 +92,12 @@ class Client:
     def _submitting(
         self, sites: Sequence[str], options: dict[str, Any], planned: TakesText | None
     ) -> Iterator[tuple[Study, list[RemoteSite]]]:
-        """Gives the study once both sites have taken it, and the connections to them."""
-        asked = Options.of_two_sites(**with_files_read(options))
+        """Gives the study once all the sites have taken it, and the connections to them."""
+        asked = Options.of_study(**with_files_read(options))
         names = [site.partition(":") for site in sites]
-        if len(names) != 2 or not all(dataset for _, _, dataset in names):
-            raise InputError("give --site SITE:DATASET twice, once for each site")
+        if len(names) < COMPUTING_SITES or not all(dataset for _, _, dataset in names):
+            raise InputError("give --site SITE:DATASET at least twice, once for each site")
+        check_sites(asked, len(names))
         with self._connected([self.keyring.named(name, "site") for name, _, _ in names]) as remotes:
             offers = _offers(remotes, [dataset for _, _, dataset in names])
             study = self._propose(remotes, offers, asked)
@@ -105,18 +107,19 @@ class Client:
             write_whole(self._folder / study.id, encode_study(study).SerializeToString())
             try:
                 for remote in remotes:
-                    raise_own_failure(remote, remote.submit(study))
+                    raise_own_failure(remote, remote.submit(study), remotes)
             except ComineError:
                 _cancel_quietly(remotes, study.id)
                 raise
             yield self.study(study.id), remotes
 
     def _propose(self, remotes: list[RemoteSite], offers: list[Dataset], options: Options) -> Study:
-        first, second = (decode_schema(offer.schema) for offer in offers)
-        if first != second:
-            raise InputError(
-                f"the data sets differ: {remotes[0].card.name} has {first}; {remotes[1].card.name} has {second}"
-            )
+        first = decode_schema(offers[0].schema)
+        for remote, offer in zip(remotes, offers, strict=True):
+            if (other := decode_schema(offer.schema)) != first:
+                raise InputError(
+                    f"the data sets differ: {remotes[0].card.name} has {first}; {remote.card.name} has {other}"
+                )
         if options.max_patterns is None:
             limit = min(options.pattern_limit(first.kind), *(offer.max_patterns for offer in offers))
             options = replace(options, max_patterns=limit)
@@ -151,7 +154,7 @@ class Client:
                 f"{names.get(site.fingerprint, site.fingerprint[:16])}:{site.dataset}" for site in study.sites
             ),
             "mode": study.options.mode,
-            "question": question(study.options, study.schema.kind),
+            "question": question(study.options, study.schema.kind, sites=len(study.sites)),
         }
 
     def status(self, study_id: str) -> list[dict[str, Any]]:
@@ -169,7 +172,7 @@ class Client:
                 try:
                     status = call(remote, study.id)
                     state = word(State.Name(status.state))
-                    detail = str(StudyError(status.failure) if status.failure else progress_at(status))
+                    detail = str(failure_in(status, remotes) if status.failure else progress_at(status, remotes))
                 except ComineError as error:
                     state, detail = "unknown", str(error)
                 rows.append({"id": study.id, "site": remote.card.name, "state": state, "detail": detail})
@@ -186,17 +189,17 @@ class Client:
     def _result(self, study: Study, remotes: list[RemoteSite], wait: bool, report: Report) -> Result:
         statuses = await_end(remotes, study.id, wait, report)
         digest = study.digest()
-        halves = _side_by_side(remotes, lambda remote: remote.fetch(study.id, digest))
+        halves = _side_by_side(remotes[:COMPUTING_SITES], lambda remote: remote.fetch(study.id, digest))
         sites = [f"{remote.card.name}:{site.dataset}" for remote, site in zip(remotes, study.sites, strict=True)]
         about = About(id=study.id, analyst=self.keyring.card.name, sites=sites, molecules=study.schema.molecules)
         stats = {field.name: value for field, value in statuses[0].stats.ListFields()}
         if mode_of(study.options).noisy:  # the promise of a release does not cover its running time
             stats = {}
-        return Result(study.options, combine(study, *halves), stats, about)
+        return Result(study.options, combine(study, *halves), stats, about, len(study.sites))
 
     def _cards(self, study: Study) -> list[Card]:
         cards = [card for site in study.sites if (card := self.keyring.with_fingerprint(site.fingerprint, "site"))]
-        if len(cards) != 2:
+        if len(cards) < len(study.sites):
             raise InputError("a site of this study is not trusted now")
         return cards
 
@@ -231,7 +234,7 @@ def _offers(remotes: list[RemoteSite], datasets: list[str]) -> list[Dataset]:
 
 def _plan(study: Study, remotes: list[RemoteSite], offers: list[Dataset], planned: TakesText | None) -> None:
     """Refuse a hopeless release, or say what to expect of it."""
-    plan = plan_of(study.options)
+    plan = plan_of(study.options, len(study.sites))
     plan.check()
     if not planned:
         return
@@ -266,7 +269,7 @@ def _to_both(progress: TakesText | None, report: Report | None) -> Report:
 
 
 def _side_by_side(remotes: list[RemoteSite], call: Callable[[RemoteSite], Answer]) -> list[Answer]:
-    """An error or Ctrl-C does not wait for the other call, which ends when its connection is closed."""
+    """An error or Ctrl-C does not wait for the other calls, which end when their connections are closed."""
     pool = ThreadPoolExecutor(len(remotes))
     try:
         return list(pool.map(call, remotes))

@@ -52,7 +52,7 @@ class RemoteSite:
             description = self._stub.Describe(site_pb2.DescribeRequest(), timeout=_TIMEOUT)
         if description.protocol_version != PROTOCOL_VERSION:
             versions = f"version {description.protocol_version} of the protocol, and this comine {PROTOCOL_VERSION}"
-            raise SiteError(f"{self.card.name} speaks {versions}; install the same release at all three")
+            raise SiteError(f"{self.card.name} speaks {versions}; install the same release everywhere")
         return {dataset.name: dataset for dataset in description.datasets}
 
     def submit(self, study: Study) -> site_pb2.Status:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from comine import console
+from comine.base.text import listing
 from comine.errors import InputError, SiteError
 from comine.study.options import Options, flag
 from coordinator.progress import showing_progress
@@ -30,7 +31,7 @@ def init(name: str, home: Path, as_json: bool) -> None:
 @home
 @console.json_option
 def trust(cards: tuple[Path, ...], yes: bool, home: Path, as_json: bool) -> None:
-    """Pin the cards of sites."""
+    """Pin the cards of sites. Give files, or folders of cards."""
     from comine.transport.keyring import Keyring
 
     console.trust_cards(Keyring(home, "analyst"), cards, yes, as_json)
@@ -62,18 +63,25 @@ def datasets(sites: tuple[str, ...], home: Path, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--site", "sites", multiple=True, required=True, metavar="SITE:DATASET", help="Give this twice.")
-@console.two_site_options
+@click.option(
+    "--site",
+    "sites",
+    multiple=True,
+    required=True,
+    metavar="SITE:DATASET",
+    help="2 to 20 times. The first two compute.",
+)
+@console.study_options
 @click.option("--no-wait", is_flag=True, help="Print the study's id, and leave the result for `fetch`.")
 @console.output_options
 @home
 def run(sites: tuple[str, ...], no_wait: bool, home: Path, **arguments: Any) -> None:
-    """Propose a study to two sites, and wait for its result."""
+    """Propose a study to two or more sites, and wait for its result."""
     from coordinator.client import Client
 
     client = Client(home)
     question = console.question_of(arguments)
-    console.check_filters(arguments, Options.of_two_sites(**question))
+    console.check_filters(arguments, Options.of_study(**question))
     if no_wait:
         _check_nothing_is_for_the_result(arguments, question)
         study_id = client.submit(sites, planned=_say_aside, **question)
@@ -141,7 +149,7 @@ def report(study_id: str, out: Path, home: Path, as_json: bool, **arguments: Any
 @home
 @console.json_option
 def status(study_id: str | None, home: Path, as_json: bool) -> None:
-    """Ask both sites how a study stands, or list your studies."""
+    """Ask each site how a study stands, or list your studies."""
     from coordinator.client import Client
 
     client = Client(home)
@@ -153,7 +161,7 @@ def status(study_id: str | None, home: Path, as_json: bool) -> None:
         return console.answer_rows(as_json, [row | summary for row in rows], "")
     if summary["title"]:
         console.say(summary["title"])
-    console.say(f"Submitted {summary['submitted']} UTC, on {' and '.join(summary['datasets'])}: {summary['question']}")
+    console.say(f"Submitted {summary['submitted']} UTC, on {listing(summary['datasets'])}: {summary['question']}")
     console.answer_rows(as_json, rows, "")
 
 
@@ -162,13 +170,13 @@ def status(study_id: str | None, home: Path, as_json: bool) -> None:
 @home
 @console.json_option
 def cancel(study_id: str, home: Path, as_json: bool) -> None:
-    """Stop a study at both sites."""
+    """Stop a study at all its sites."""
     from coordinator.client import Client
 
     rows = Client(home).cancel(study_id)
     console.answer_rows(as_json, rows, "")
     if all(row["state"] == "unknown" for row in rows):
-        raise SiteError("neither site took the cancellation")
+        raise SiteError("no site took the cancellation")
 
 
 @click.command()

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import click
@@ -10,7 +11,9 @@ import click
 from comine import console
 from comine.base.progress import Progress
 from comine.errors import InputError, RefusedError, printable
+from comine.limits import MAX_SITES
 from comine.readers.options import ReadOptions
+from comine.study.definition import check_sites
 from comine.study.modes import mode_of
 from comine.study.options import Options
 from comine.study.planning import plan_of
@@ -52,25 +55,28 @@ def mine(file: Path, cluster: str | None, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("file_a", type=console.PATH)
-@click.argument("file_b", type=console.PATH)
-@console.two_site_options
+@click.argument("files", nargs=-1, required=True, type=console.PATH)
+@console.study_options
 @console.input_options
 @console.output_options
-@click.option("--recipe-b", type=console.PATH, help="The recipe for FILE_B, if it differs from --recipe.")
+@click.option("--recipe-b", type=console.PATH, help="The recipe for the second file, if it differs from --recipe.")
 @click.option("--floor", type=console.FLOOR, default=1, metavar="N", help="Each site's floor; 1 is exact [1].")
-def simulate(file_a: Path, file_b: Path, recipe_b: Path | None, floor: int, **arguments: Any) -> None:
-    """Run a study of two files, between two real daemons on loopback that approve everything."""
+def simulate(files: tuple[Path, ...], recipe_b: Path | None, floor: int, **arguments: Any) -> None:
+    """Run a study of 2 to 20 files, between as many real daemons on loopback that approve everything."""
     options = console.question_of(arguments)
-    question = Options.of_two_sites(**options)
-    reading_a = ReadOptions(**console.given(arguments, ReadOptions))
-    reading_b = replace(reading_a, recipe=recipe_b or reading_a.recipe)
+    question = Options.of_study(**options)
+    check_sites(question, len(files))
+    readings = [ReadOptions(**console.given(arguments, ReadOptions))] * len(files)
+    readings[1] = replace(readings[1], recipe=recipe_b or readings[1].recipe)
     console.check_filters(arguments, question)
-    console.check_out(arguments, [file_a, file_b])
-    from coordinator.sandbox.sites import Data, two_sites
+    console.check_out(arguments, files)
+    from coordinator.sandbox.sites import Data, local_sites
 
-    data = {"site-a": {"data": Data(file_a, reading_a, floor)}, "site-b": {"data": Data(file_b, reading_b, floor)}}
-    with showing_progress("starting two sites") as report, two_sites(data) as sandbox:
+    data = {
+        f"site-{letter}": {"data": Data(file, reading, floor)}
+        for letter, file, reading in zip(ascii_lowercase, files, readings, strict=False)
+    }
+    with showing_progress(f"starting {len(files)} sites") as report, local_sites(data) as sandbox:
         if mode_of(question).noisy:
             sandbox.check_releasable("data")
         result = sandbox.client.run(sandbox.sites("data"), report=report, **options)
@@ -91,16 +97,18 @@ def demo(out: Path) -> None:
     """Show two real sites at work on loopback, with generated data."""
     console.check_out({"out": out})
     from coordinator.sandbox.demo import generate, perform
-    from coordinator.sandbox.sites import two_sites
+    from coordinator.sandbox.sites import local_sites
 
     console.say("Starting two sites on this machine.", aside=True)
-    with two_sites(generate(out / "data")) as sandbox:
+    with local_sites(generate(out / "data")) as sandbox:
         perform(sandbox.client, out, sandbox.own_results)
 
 
 @click.command()
-@console.two_site_options
-@click.option("--sites", type=click.IntRange(1, 2), default=2, metavar="N", help="1 for `mine`, or 2 for a study [2].")
+@console.study_options
+@click.option(
+    "--sites", type=click.IntRange(1, MAX_SITES), default=2, metavar="N", help="How many sites; 1 for `mine` [2]."
+)
 @console.json_option
 def plan(sites: int, as_json: bool, **arguments: Any) -> None:
     """Say what a release would give, before any budget is spent. It reads no data. Exits 3 if it is hopeless."""
@@ -110,7 +118,7 @@ def plan(sites: int, as_json: bool, **arguments: Any) -> None:
     asks_for_threshold = not options.keys() & {"min_support", "min_count", "top_k", "patterns"}
     if asks_for_threshold:
         options["min_count"] = 1
-    expected = plan_of(Options.of_two_sites(**options), sites)
+    expected = plan_of(Options.of_study(**options), sites)
     if asks_for_threshold:
         expected = expected._replace(threshold=None)
     console.answer(as_json, expected.plain(), expected.lines())

@@ -1,4 +1,4 @@
-"""The two jobs of docker-compose.yml: `python -m coordinator.sandbox.compose prepare`, then `… perform`."""
+"""The jobs of docker-compose.yml: `python -m coordinator.sandbox.compose prepare`, then `… perform` or `… network`."""
 
 import os
 import shutil
@@ -23,13 +23,14 @@ def program() -> None:
 @click.argument("user", type=int)
 def prepare(volumes: Path, out: Path, user: int) -> None:
     """As root, furnish the volumes of the sites and the analyst afresh, and hand them and OUT to USER."""
-    homes = [volumes / name / "home" for name in (*demo.SITES, sites.ANALYST)]
+    homes = [volumes / name / "home" for name in (*demo.SITES, *demo.MEMBERS, sites.ANALYST)]
     for home in homes:
         shutil.rmtree(home, ignore_errors=True)
     with tempfile.TemporaryDirectory() as folder:
         datasets = demo.generate(Path(folder))
+        datasets |= {site: {"incidents": demo.incidents_of(site, Path(folder))} for site in demo.MEMBERS}
         sites.set_up(
-            [sites.Plan(site, volumes / site / "home", f"{site}:7443", datasets[site]) for site in demo.SITES],
+            [sites.Plan(site, volumes / site / "home", f"{site}:7443", datasets[site]) for site in datasets],
             homes[-1],
         )
     for root in (*homes, out):
@@ -42,6 +43,13 @@ def prepare(volumes: Path, out: Path, user: int) -> None:
 def perform(out: Path) -> None:
     """Run the demo's studies as the analyst whose folder is $COMINE_HOME."""
     demo.perform(Client(), out)
+
+
+@program.command()
+@click.argument("out", type=console.FOLDER)
+def network(out: Path) -> None:
+    """Run a study of all four sites, as that analyst."""
+    demo.perform_as_network(Client(), out)
 
 
 if __name__ == "__main__":

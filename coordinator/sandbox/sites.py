@@ -1,7 +1,8 @@
-"""Two real sites and an analyst on one machine, which trust each other and approve every study."""
+"""Real sites and an analyst on one machine, which trust each other and approve every study."""
 
 import logging
 import multiprocessing
+import os
 import re
 import signal
 import socket
@@ -14,10 +15,12 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from comine.errors import InputError, SiteError
+from comine.limits import COMPUTING_SITES
 from comine.readers.options import ReadOptions
 from comine.readers.source import Notes
 from comine.results.result import About, Result
@@ -58,29 +61,41 @@ class Plan(NamedTuple):
 def set_up(plans: Sequence[Plan], analyst_home: Path) -> Notes:
     """Make the identities, let all trust each other, add the data, and approve every study in advance.
 
-    Returns the readers' notes.
+    Those are the studies of the first two sites, and of any network that they compute for. Returns the readers' notes.
     """
     analyst = Keyring.create(analyst_home, "analyst", ANALYST)
     sites = [Site.create(plan.home, plan.name, plan.address, None) for plan in plans]
-    for plan, site, peer in zip(plans, sites, reversed(sites), strict=True):
-        analyst.trust(site.keyring.card)
-        site.keyring.trust(analyst.card)
-        site.keyring.trust(peer.keyring.card)
+    cards = [site.keyring.card for site in sites]
+    for plan, site, own in zip(plans, sites, cards, strict=True):
+        analyst.trust(own)
+        for card in (analyst.card, *cards):
+            if card is not own:
+                site.keyring.trust(card)
         with editing(site.config_path) as document:
             section(document, "budgets", WHOLE_SITE).update(_ENDLESS_BUDGET)
-        for name in plan.datasets:
-            approvals.set_standing(site, name, {"peer": peer.keyring.card.name, "analyst": ANALYST, **_EVERY_STUDY})
+        for name, partners in product(plan.datasets, _partners_of(plan, plans)):
+            approvals.set_standing(site, name, {**partners, "analyst": ANALYST, **_EVERY_STUDY})
     notes = _add_data_side_by_side(plans)
     for line in notes.lines():
         logging.getLogger("comine").info("%s", line)
     return notes
 
 
+def _partners_of(own: Plan, plans: Sequence[Plan]) -> Iterator[dict[str, Any]]:
+    """As its standing approvals name them."""
+    computing = [plan.name for plan in plans[:COMPUTING_SITES] if plan is not own]
+    members = [plan.name for plan in plans[COMPUTING_SITES:] if plan is not own]
+    if len(computing) == 1:
+        yield {"peer": computing[0]}
+    if len(plans) > COMPUTING_SITES:
+        yield {"computing": computing, "members": members}
+
+
 def _add_data_side_by_side(plans: Sequence[Plan]) -> Notes:
     end_quietly_on_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     context = multiprocessing.get_context("spawn")
     try:
-        with ProcessPoolExecutor(len(plans), context, end_quietly_on_interrupt) as processes:
+        with ProcessPoolExecutor(min(len(plans), os.cpu_count() or 1), context, end_quietly_on_interrupt) as processes:
             return Notes.joined(list(processes.map(_add_data, plans)))
     except BrokenExecutor as error:
         raise SiteError("the process that read a file was ended, perhaps for lack of memory") from error
@@ -127,21 +142,27 @@ class Sandbox(NamedTuple):
 
 
 @contextmanager
-def two_sites(data_by_site: dict[str, dict[str, Data]]) -> Iterator[Sandbox]:
-    """Serve two sites on loopback from a private folder, which is deleted afterwards."""
+def local_sites(data_by_site: dict[str, dict[str, Data]]) -> Iterator[Sandbox]:
+    """Serve some sites on loopback from a private folder, which is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="comine-") as name, ExitStack() as stack:
         folder = Path(name)
         plans = [
             Plan(site, folder / site, address, data_by_site[site])
-            for site, address in zip(data_by_site, free_addresses(2), strict=True)
+            for site, address in zip(data_by_site, free_addresses(len(data_by_site)), strict=True)
         ]
         notes = set_up(plans, folder / ANALYST)
-        daemons = [stack.enter_context(start_daemon(plan.home)) for plan in plans]
-        for daemon in daemons:
-            stack.callback(daemon.terminate)
-        for plan, daemon in zip(plans, daemons, strict=True):
-            await_ready(plan.home, daemon)
+        # On a first run the computing sites compile the kernels, which the members then only load.
+        daemons = _serving(plans[:COMPUTING_SITES], stack) + _serving(plans[COMPUTING_SITES:], stack)
         yield Sandbox(Client(folder / ANALYST), plans, daemons, notes)
+
+
+def _serving(plans: Sequence[Plan], stack: ExitStack) -> list["subprocess.Popen[bytes]"]:
+    daemons = [stack.enter_context(start_daemon(plan.home)) for plan in plans]
+    for daemon in daemons:
+        stack.callback(daemon.terminate)
+    for plan, daemon in zip(plans, daemons, strict=True):
+        await_ready(plan.home, daemon)
+    return daemons
 
 
 def start_daemon(home: Path) -> "subprocess.Popen[bytes]":

@@ -18,16 +18,18 @@ _OFFENCES = {
 _PREMISES = ["store", "residence", "car park", "bar", "street", "station", "school"]
 _TIMES = ["morning", "afternoon", "evening", "night"]
 INCIDENT_COLUMNS = ["offence", "premise", "time", "day", "outcome"]
+_INCIDENTS = {"south": 12000, "north": 9000, "east": 4000, "west": 2000}
 
 
-def write_incidents(path: Path, *, north: bool) -> None:
-    """Two departments see much the same, except that only the north's bicycles vanish at the station."""
-    random = Random(north)
+def write_incidents(path: Path, site: str) -> None:
+    """The departments see much the same, except that only the north's bicycles vanish at the station."""
+    north = site == "north"
+    random = Random(list(_INCIDENTS).index(site))
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["synthetic_id", *INCIDENT_COLUMNS])
         weights = [in_north if north else in_south for in_north, in_south, *_ in _OFFENCES.values()]
-        for number, offence in enumerate(random.choices(list(_OFFENCES), weights, k=9000 if north else 12000)):
+        for number, offence in enumerate(random.choices(list(_OFFENCES), weights, k=_INCIDENTS[site])):
             *_, premise, time = _OFFENCES[offence]
             if offence == "bicycle theft" and not north:
                 premise = "school"
@@ -36,6 +38,11 @@ def write_incidents(path: Path, *, north: bool) -> None:
             day = "weekend" if random.random() < (0.75 if premise == "bar" else 0.27) else "weekday"
             outcome = "arrest" if random.random() < (0.7 if offence in ("shoplifting", "assault") else 0.15) else "open"
             writer.writerow([f"S{number}", offence, premise, time, day, outcome])
+
+
+def incident_labels() -> list[str]:
+    values = [list(_OFFENCES), [*_PREMISES, "online"], _TIMES, ["weekday", "weekend"], ["arrest", "open"]]
+    return [f"{column}={value}" for column, own in zip(INCIDENT_COLUMNS, values, strict=True) for value in own]
 
 
 # The steps that can follow each step of a stay, with their weights.
