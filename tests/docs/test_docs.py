@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -41,9 +42,12 @@ def test_walk_throughs(tmp_path, name):
 
 
 @pytest.mark.slow
-def test_two_strangers_reach_a_result(tmp_path):
-    script, study_id = "".join(blocks("deploy", "console")), ""
-    for site, address in zip(("north", "south"), sandbox.free_addresses(2), strict=True):
+@pytest.mark.parametrize("heading", ["From nothing to a result", "A network"])
+def test_strangers_reach_a_result(tmp_path, heading):
+    section = page("deploy").partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    script, study_id = "".join(block for block in blocks("deploy", "console") if block in section), ""
+    (tmp_path / "cards").mkdir()
+    for site, address in zip(("north", "south", "east"), sandbox.free_addresses(3), strict=True):
         script = script.replace(f"{site}.example.org:7443", address)
     (tmp_path / "incidents.csv").write_text("offense,hour,premise\n" + "theft,3,bar\nfraud,9,bank\n" * 100)
     with ExitStack() as daemons:
@@ -53,12 +57,13 @@ def test_two_strangers_reach_a_result(tmp_path):
             if "serve" in words:
                 daemon = daemons.enter_context(subprocess.Popen(words, stderr=subprocess.PIPE, **how))
                 daemons.callback(daemon.terminate)
-                assert "listening" in daemon.stderr.readline()
+                assert any('"ready"' in line for line in daemon.stderr)
                 continue
             done = subprocess.run(words, input="y\n", capture_output=True, **how)
             assert done.returncode == 0, done.stderr
             if "init" in words:
-                (tmp_path / f"{role}.card").write_bytes(Path(done.stdout.strip()).read_bytes())
+                for folder in (tmp_path, tmp_path / "cards"):
+                    shutil.copy(done.stdout.strip(), folder)
             study_id = done.stdout.strip() if "run" in words else study_id
     assert "hour=3 | offense=theft | premise=bar" in (tmp_path / "result/patterns.csv").read_text()
 

@@ -16,10 +16,11 @@ HIDING = "secure/test_hiding.py"
 BLOCKS = "secure/test_secure.py"
 PRIVACY = "protocols/test_privacy.py"
 FLOOR = "protocols/test_floor.py"
+NETWORK = "protocols/test_network_privacy.py"
 NOISE = "privacy/test_noise.py"
 
 ALIGNMENT = "secure/alignment.py"
-ARITHMETIC = "secure/arithmetic.py"
+PAIR = "secure/pair.py"
 BASE = "secure/ot/base.py"
 FERRET = "secure/ot/ferret.py"
 NOISE_CHECK = "secure/ot/noise_check.py"
@@ -63,12 +64,12 @@ MASKS = [
     ("offered rows are not sealed", TRANSFERS, "Keystream(key.tobytes())", "Keystream(bytes(16))", HIDING),
     (
         "the analyst's pads never change",
-        ARITHMETIC,
-        'toss(self._channel, b"pads for the analyst")',
+        PAIR,
+        'toss(self.channel, b"pads for the analyst")',
         "bytes(16)",
         HIDING,
     ),
-    ("bands have no pad", ARITHMETIC, "numbers ^ self._pads().array(numbers.shape, np.uint8)", "numbers", HIDING),
+    ("bands have no pad", PAIR, "numbers ^ self._pads().array(numbers.shape, np.uint8)", "numbers", HIDING),
     ("the hash of the choice bits has no mask", SOFTSPOKEN, "weights[-1] = field.ONE", "weights[-1] = 0", HIDING),
     ("the tags of leaves are their seeds", SEED_TREES, 'derive("seed of a leaf"', 'derive("tag of a leaf"', HIDING),
     ("Ferret's seeds are also output", FERRET, "yield spare", "yield seeds", HIDING),
@@ -140,9 +141,14 @@ FLOORS = [
     ),
 ]
 
+NETWORKS = [
+    ("all members have one seed", "secure/feeding.py", "seed = fresh_seed()", "seed = bytes(16)", NETWORK),
+    ("a member believes one computing site", "secure/links.py", "if from_a != from_b:", "if False:", NETWORK),
+]
+
 NOISES = [
     ("Gaussian noise is halved", "privacy/noise.py", "/ (2 * rho)", "/ (8 * rho)", NOISE),
     ("Laplace noise is halved", "privacy/noise.py", "self.reach / epsilon", "self.reach / (2 * epsilon)", NOISE),
 ]
 
-WEAKNESSES = [Weakness(*row) for row in (*SHUFFLES, *MASKS, *TWEAKS, *PARAMETERS, *CHECKS, *FLOORS, *NOISES)]
+WEAKNESSES = [Weakness(*row) for row in (*SHUFFLES, *MASKS, *TWEAKS, *PARAMETERS, *CHECKS, *FLOORS, *NETWORKS, *NOISES)]

@@ -27,6 +27,12 @@ def latest_failure(site):
     return json.loads(docker("exec", container(site), "comine-party", "studies", "--json").stdout)[-1]["failure"]
 
 
+def signal_workers(site, name):
+    workers = "[each for each in psutil.process_iter(['cmdline']) if '--multiprocessing-fork' in each.info['cmdline']]"
+    script = f"import psutil, signal\nfor worker in {workers}: worker.send_signal(signal.{name})"
+    docker("exec", container(site), "python", "-c", script)
+
+
 def long_study():
     study_id = analyst(*RUN, "--mode", "verify", "--list-size", "262144", "--no-wait").stdout.strip()
     eventually(lambda: states(study_id) == ["running"] * 2)
@@ -49,7 +55,7 @@ def sites():
         yield
     finally:
         docker("rm", "--force", "comine-test-analyst", status=None)
-        docker("compose", "down", "--volumes")
+        docker("compose", "--profile", "network", "down", "--volumes")
 
 
 def test_the_demo_ran_every_mode():
@@ -75,6 +81,26 @@ def test_a_site_killed_in_a_study_and_restarted():
     docker("compose", "up", "--detach", "--wait", "--no-deps", "south")
     eventually(lambda: states(study_id) == ["failed"] * 2)
     check_works()
+
+
+def test_a_network_of_four_of_which_one_is_killed():
+    members = ["compose", "up", "--detach", "--wait", "--no-deps", "east", "west"]
+    docker(*members)
+    docker("compose", "run", "--rm", "--no-deps", "network")
+    assert json.loads((ROOT / "compose-out/network/study.json").read_text())["records"] == 27_000
+
+    # While the south's worker stands still, the study cannot end.
+    signal_workers("south", "SIGSTOP")
+    network = [*RUN, "--site", "east:incidents", "--site", "west:incidents", "--epsilon", "1"]
+    study_id = analyst(*network, "--no-wait").stdout.strip()
+    eventually(lambda: "loading the data" in analyst("status", study_id).stdout)
+    docker("kill", container("west"))
+    assert "west" in analyst("fetch", study_id, status=4).stderr
+    eventually(lambda: states(study_id)[:3] == ["failed"] * 3)
+    assert latest_failure("north") == "link (west)"
+
+    docker(*members)
+    assert json.loads(analyst(*network, "--json").stdout)["records"] == pytest.approx(27_000, abs=1000)
 
 
 def test_a_cut_network():

@@ -11,6 +11,7 @@ from wire import Tap
 from comine.errors import StudyError
 from comine.protocols.runner import run_study
 from comine.secure.channel import Channel
+from comine.secure.links import Links
 from comine.study.codec import encode_study
 from comine.study.terms import Terms
 from comine.transport import tls
@@ -38,7 +39,7 @@ def cheat_as_the_south(live, study):
         channel = Channel(link, is_a=False)
         Tap(channel, {("EXTENSION", 0): lambda differences: differences[::-1]})
         with pytest.raises(StudyError) as caught:
-            run_study(channel, study, transactions(baskets_of("south")), Terms(1), lambda _: None)
+            run_study(Links.of_pair(channel), study, transactions(baskets_of("south")), Terms(1), lambda _: None)
         link.close(None)
     return caught.value.failure
 

@@ -43,7 +43,7 @@ def submit(site, name, **options):
     """The study, its entry and the ruling on it."""
     dataset = datasets.named(site, name)
     sites = tuple(Participant(card.fingerprint, name) for card in (site.keyring.card, site.keyring.named("south")))
-    question = Options.of_two_sites(**{"min_count": 10} | options)
+    question = Options.of_study(**{"min_count": 10} | options)
     study = Study(secrets.token_hex(16), site.keyring.named("ana").fingerprint, sites, question, dataset.schema)
     studies.insert(site, study, studies.new_entry(site, study), approved_by=None)
     entry = studies.find(site, study.id)
@@ -104,7 +104,7 @@ def test_a_release_is_refused_as_hopeless_only_on_public_figures(site):
     unsaid = screen.for_study(site, *submit(site, "visits", epsilon=1))
     assert all(words in unsaid for words in ("as many records as your 13", "hopeless", "left of its privacy budget"))
     study, entry, ruling = submit(site, "visits", epsilon=1, records=100_000)
-    assert all(line in screen.for_study(site, study, entry, ruling) for line in plan_of(study.options).lines())
+    assert all(line in screen.for_study(site, study, entry, ruling) for line in plan_of(study.options, 2).lines())
 
 
 def test_the_approval_screen_warns(site):

@@ -145,14 +145,14 @@ def test_a_stop_signal_that_lands_on_another_thread(live):
     assert live.logged("south", "stopped")
 
 
-@given(st.lists(st.tuples(st.permutations(range(4)), st.integers(0, 5)), max_size=12), st.integers(1, 3))
+@given(st.lists(st.tuples(st.sets(st.integers(0, 5), min_size=2), st.integers(0, 5)), max_size=12), st.integers(1, 3))
 def test_no_circle_of_sites_waits_for_each_other(studies, workers):
-    """Each study joins two of four sites. While any is queued, some study has its turn at both its sites."""
-    queued = {key: (set(sites[:2]), arrived) for key, (sites, arrived) in enumerate(studies)}
+    """Each study joins some of six sites. While any is queued, some study has its turn at all its sites."""
+    queued = dict(enumerate(studies))
     while queued:
         turns = [
             take_turns([Ticket(at, key, False, False) for key, (pair, at) in queued.items() if site in pair], workers)
-            for site in range(4)
+            for site in range(6)
         ]
         startable = [key for key, (pair, _) in queued.items() if all(key in turns[site].starting for site in pair)]
         assert min(queued, key=lambda key: (queued[key][1], key)) in startable

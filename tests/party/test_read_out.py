@@ -8,7 +8,7 @@ import pytest
 
 from comine.errors import StudyError
 from comine.readers.options import ReadOptions
-from coordinator.sandbox.sites import Data, two_sites
+from coordinator.sandbox.sites import Data, local_sites
 from party import summaries
 from party.store.site import Site
 
@@ -42,7 +42,7 @@ def sandbox(tmp_path_factory):
         path = folder / f"{site}.csv"
         path.write_text(REFILLS + "one,cisplatin\n" * (9, 12)[side])
         data[site]["refills"] = Data(path, ReadOptions(columns="drug", person_column="patient"), floor)
-    with two_sites(data) as started:
+    with local_sites(data) as started:
         yield started
 
 

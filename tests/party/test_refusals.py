@@ -46,7 +46,7 @@ def key_of(keyring):
 def study_for(live, **options):
     sites = tuple(Participant(card.fingerprint, "data") for card in live.client.keyring.pins())
     analyst = live.client.keyring.card.fingerprint
-    return Study(secrets.token_hex(16), analyst, sites, Options.of_two_sites(**options), Schema("itemsets", ()))
+    return Study(secrets.token_hex(16), analyst, sites, Options.of_study(**options), Schema("itemsets", ()))
 
 
 def remote(live, site, keyring=None):
@@ -133,7 +133,7 @@ def test_a_study_that_differs_between_the_sites(live):
     study = study_for(live, min_count=50)
     with remote(live, "north") as north, remote(live, "south") as south:
         north.submit(study)
-        south.submit(replace(study, options=Options.of_two_sites(min_count=51)))
+        south.submit(replace(study, options=Options.of_study(min_count=51)))
     for site in ("north", "south"):
         assert "mismatch" in eventually(lambda site=site: live.logged(site, "study failed", study.id))[0]["failure"]
 

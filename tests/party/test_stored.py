@@ -15,6 +15,7 @@ from comine.errors import InputError, StudyError
 from comine.results.codec import decode_findings
 from comine.results.result import Result
 from comine.v1.study_pb2 import STATE_ACCEPTED, STATE_WAITING
+from party import summaries
 from party.policy import rule_on
 from party.store import audit, datasets, ledger, results, snapshots, studies
 from party.store.site import Site
@@ -36,6 +37,7 @@ def test_a_stored_site_opens(tmp_path, sample):
     site = Site(restored(sample, tmp_path))
     assert [card.name for card in site.keyring.pins()] == ["analyst", "south"]
     assert site.config.policy("data").allow[0].peer == "south"
+    assert {summaries.summary(site, entry)["peer"] for entry in studies.entries(site)} == {"south"}
     assert audit.verified_entries(site.database)[-1]["event"] == "result fetched"
     assert ledger.account(site, "site") == {"record": (50, Fraction("1e-6"), 1)}
 
@@ -54,7 +56,20 @@ def test_a_stored_site_opens(tmp_path, sample):
     assert released.patterns[0].count_high > 500
 
 
-def test_a_migrated_database_has_the_columns_of_a_new_one(tmp_path):
+def test_a_stored_member_of_a_network_opens(tmp_path):
+    site = Site(restored("site-3", tmp_path))
+    assert site.config.policy("data").allow[0].computing == ["north", "south"]
+    assert ledger.account(site, "site") == {"record": (50, Fraction("1e-6"), 1)}
+    discovered, _, failed = studies.entries(site)
+    assert site.names_of([*discovered.others, failed.culprit]) == ["north", "south", "north"]
+    result = summaries.own_result(site, discovered.id)
+    own = oracles.itemset_counts(baskets_of("east"))
+    assert result.rules
+    assert all(each.count == own[each.items] for each in result.patterns)
+
+
+@pytest.mark.parametrize("sample", ["site-1", "site-2"])
+def test_a_migrated_database_has_the_columns_of_a_new_one(tmp_path, sample):
     def columns(site):
         rows = site.database.query(
             "SELECT m.name, c.name, c.type FROM sqlite_master AS m, pragma_table_info(m.name) AS c"
@@ -62,7 +77,7 @@ def test_a_migrated_database_has_the_columns_of_a_new_one(tmp_path):
         return set(map(tuple, rows))
 
     new = Site.create(tmp_path / "new", "new", "127.0.0.1:1", None)
-    assert columns(Site(restored("site-1", tmp_path))) == columns(new)
+    assert columns(Site(restored(sample, tmp_path))) == columns(new)
 
 
 def test_format_1_with_persons_guessed_dates_and_a_waiting_study(tmp_path):

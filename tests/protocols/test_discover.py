@@ -13,6 +13,7 @@ from comine.errors import PatternLimitError, StudyError
 from comine.mining.itemsets.transactions import Transactions
 from comine.protocols.runner import run_study
 from comine.results.result import Result
+from comine.secure.links import Links
 from comine.secure.loopback import run_both
 from comine.study.options import Options
 from comine.study.terms import Terms
@@ -96,13 +97,19 @@ def test_sites_with_no_label_in_common():
 def test_sites_must_hold_the_same_study():
     data = transactions([["a"]])
     with pytest.raises(StudyError, match="different studies"):
-        run_both(lambda channel: run_study(channel, study_of(min_count=1 + channel.is_a), data, Terms(1), print))
+        run_both(
+            lambda channel: run_study(
+                Links.of_pair(channel), study_of(min_count=1 + channel.is_a), data, Terms(1), print
+            )
+        )
 
 
 def test_one_huge_basket_is_refused_after_a_few_comparisons():
     rows, progress = [[f"i{index}" for index in range(60)]], []
     with pytest.raises(PatternLimitError):
         run_both(
-            lambda channel: run_study(channel, study_of(min_count=2), transactions(rows), Terms(1), progress.append)
+            lambda channel: run_study(
+                Links.of_pair(channel), study_of(min_count=2), transactions(rows), Terms(1), progress.append
+            )
         )
     assert not [step for step in progress if "level 3" in str(step)]

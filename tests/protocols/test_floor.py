@@ -51,7 +51,7 @@ def test_a_verdict_is_never_wrong(a, b, sizes, support, confidence):
     assume(is_allowed(a, b, sizes, question))
     true_patterns, true_rules = oracles.answer(a + b, **question)
     for rows, size, view in zip(
-        (a, b), sizes, views(a, b, sizes, mode="verify", list_size=70, **question), strict=True
+        (a, b), sizes, views(a, b, floors=sizes, mode="verify", list_size=70, **question), strict=True
     ):
         result = Result(view.study.options, view.outcome.own)
         own = oracles.answer(rows, **question)
@@ -66,10 +66,11 @@ def seen_by_peer(monkeypatch, peer, own, options):
     """All that the peer and the analyst can tell apart. The peer has no floor, and may be made up."""
     with monkeypatch.context() as patch:
         leaks.record_openings(patch)
-        view = views(peer, own, floors=(1, FLOOR), **options)[0]
+        view, own_view = views(peer, own, floors=(1, FLOOR), **options)
     # An aligned list has a fresh order in each study.
     opened = [sorted(batch) if len(batch) > 256 else batch for batch in view.opened]
-    return view.shape, opened, view.progress, view.stats
+    union = [data for step, data in own_view.frames if step == "STEP_UNION_SIZE"]
+    return view.shape, union, opened, view.progress, view.stats
 
 
 def neighbours(large_groups, small_groups):

@@ -19,6 +19,7 @@ from comine.results.codec import decode_findings, encode_findings
 from comine.results.combining import combine
 from comine.results.result import Result
 from comine.secure.channel import Channel
+from comine.secure.links import Links
 from comine.study.terms import Terms
 from comine.v1.peer_pb2 import End, Frame, Step
 from comine.v1.study_pb2 import Failure
@@ -95,8 +96,8 @@ def run(data, study, side=0, target=None, harm=None):
     def site(index):
         channel = Channel(wires[index], is_a=index == 0)
         try:
-            outcome, _ = run_study(channel, study, data, Terms(1), lambda _: None)
-            channel.finish()
+            outcome, _ = run_study(Links.of_pair(channel), study, data, Terms(1), lambda _: None)
+            Links.of_pair(channel).finish()
             outcomes[index] = outcome
         except Exception as error:
             crashes.append(error)

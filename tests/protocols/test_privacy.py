@@ -7,19 +7,15 @@ import numpy as np
 import oracles
 import pytest
 from graph_oracle import records
-from harness import transactions, views
+from harness import answers_from_the_result, views
 
-from comine.base.progress import silent
 from comine.base.ragged import Ragged
 from comine.mining.graphs.space import edge_key
-from comine.mining.interfaces import Frequent, Request
-from comine.mining.itemsets.search import search
 from comine.mining.itemsets.transactions import Transactions
 from comine.protocols.judge import JointJudge
 from comine.results.codec import encode_findings
 from comine.secure import alignment, cipher, gates
-from comine.secure.arithmetic import Arithmetic
-from comine.study.options import Options
+from comine.secure.pair import Pair
 
 QUESTION = {"min_support": "0.3", "min_confidence": "0.7", "keep": "closed", "reveal": "counts"}
 OUTPUT = ["bread-loaf", "butter-pat", "cheese-bit", "damson-jam"]
@@ -34,22 +30,6 @@ PEERS = [
     + [[JAM, f"peer-secret-{index}"] for index in range(31)]
     + [[BREAD, "own-secret"]] * 7,
 ]
-
-
-def answers_from_the_result(patterns, max_size=None):
-    """The search, run by someone who has no data: the result itself stands in for the records."""
-    batches = []
-
-    class Judge:
-        def frequent(self, counts):
-            batches.append((counts > 0).tolist())
-            return counts > 0
-
-    known = transactions(patterns).prepared(Options(min_count=1))
-    space = known.space(sorted(known.vocabulary()))
-    seeds = Frequent(space, space.seeds(), np.ones(len(space.keys), np.int64))
-    search(seeds, known.counter(space), Judge(), Request(max_size, 10**6), silent)
-    return batches
 
 
 def expected_openings(patterns, rules, aligned):
@@ -161,7 +141,7 @@ def counts_in_clear(monkeypatch):
 
 
 def unmasked_counts_for_the_analyst(monkeypatch):
-    monkeypatch.setattr(Arithmetic, "open_to_analyst", lambda self, numbers: numbers.own)
+    monkeypatch.setattr(Pair, "open_to_analyst", lambda self, terms: terms)
 
 
 def unmasked_shares(monkeypatch):

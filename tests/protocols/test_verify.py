@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from comine.errors import StudyError
 from comine.results.result import Result
-from comine.secure.arithmetic import Arithmetic
+from comine.secure.pair import Pair
 from comine.writers.remarks import remarks
 
 
@@ -120,23 +120,23 @@ def test_the_peer_and_the_analyst_see_the_same_for_other_rules(monkeypatch, own_
 
 
 def places_in_clear(monkeypatch):
-    original = Arithmetic.gather
+    original = Pair.gather
 
     def gather(self, table, places, report):
         self.open_terms(places)
         return original(self, table, places)
 
-    monkeypatch.setattr(Arithmetic, "gather", gather)
+    monkeypatch.setattr(Pair, "gather", gather)
 
 
 def frequency_and_confidence_apart(monkeypatch):
-    original = Arithmetic.both
+    original = Pair.both
 
     def both(self, frequent, confident):
         self.open(frequent.reshape(-1))
         return original(self, frequent, confident)
 
-    monkeypatch.setattr(Arithmetic, "both", both)
+    monkeypatch.setattr(Pair, "both", both)
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from leaks import is_balanced
 
-from comine.secure.arithmetic import Arithmetic
 from comine.secure.loopback import run_both
 from comine.secure.ot.transfers import Transfers
+from comine.secure.pair import Pair
 from comine.secure.shares import SharedBits, SharedNumbers
 
 
 def together(work):
     """Run `work(arithmetic, side)` at both sites, where side is 0 at A."""
-    return run_both(lambda channel: work(Arithmetic(Transfers(channel, b"test")), int(not channel.is_a)))
+    return run_both(lambda channel: work(Pair(Transfers(channel, b"test")), int(not channel.is_a)))
 
 
 def test_a_share_is_no_public_value():
@@ -89,7 +89,7 @@ def test_and():
 
 
 def test_the_analysts_shares_add_up_and_look_random():
-    a, b = together(lambda arithmetic, side: arithmetic.open_to_analyst(SharedNumbers(np.full(500, 3 + side))))
+    a, b = together(lambda arithmetic, side: arithmetic.open_to_analyst(np.full(500, 3 + side)))
     assert set(a + b) == {7}
     assert len(set(a)) == 500
     assert is_balanced(np.unpackbits(a.view(np.uint8)))

@@ -73,7 +73,7 @@ def test_a_peer_that_echoes_cannot_toss_coins():
         while (frame := channel.carrier.get()).HasField("chunk"):
             channel.carrier.put(frame)
         channel.carrier.put(frame)
-        channel.finish = lambda: None
+        channel.await_end = lambda: None
 
     with pytest.raises(CheckError):
         run_both(site)

@@ -9,13 +9,13 @@ from wire import tapped
 
 from comine.secure import alignment, gates
 from comine.secure.additive import Products
-from comine.secure.arithmetic import Arithmetic
 from comine.secure.cipher import CommutativeKey, to_points
 from comine.secure.loopback import run_both
 from comine.secure.ot import ferret, half_trees, softspoken, transfers
 from comine.secure.ot.seed_trees import share_trees
 from comine.secure.ot.transfers import KEY, Transfers
-from comine.secure.shares import SharedBits, SharedNumbers
+from comine.secure.pair import Pair
+from comine.secure.shares import SharedBits
 
 
 def points_in(message):
@@ -142,8 +142,8 @@ def test_the_rows_of_an_offer_that_are_not_wanted_stay_sealed(monkeypatch):
 
 def test_each_figure_for_the_analyst_has_a_pad_of_its_own():
     def site(channel):
-        arithmetic = Arithmetic(Transfers(channel, b"test"))
-        counts = [arithmetic.open_to_analyst(SharedNumbers(np.zeros(500, np.int64))) for _ in range(2)]
+        arithmetic = Pair(Transfers(channel, b"test"))
+        counts = [arithmetic.open_to_analyst(np.zeros(500, np.int64)) for _ in range(2)]
         return *counts, arithmetic.open_steps_to_analyst(SharedBits(np.zeros((3, 4000), np.uint8)))
 
     shares = [*run_both(site)[0], *run_both(site)[0]]

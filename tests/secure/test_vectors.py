@@ -11,12 +11,12 @@ import pytest
 from wire import fix_randomness, tapped
 
 from comine.secure.alignment import align
-from comine.secure.arithmetic import Arithmetic
 from comine.secure.coins import toss
 from comine.secure.ot.base import base_transfers
 from comine.secure.ot.seed_trees import share_trees
 from comine.secure.ot.softspoken import SoftSpoken
 from comine.secure.ot.transfers import KEY, Transfers
+from comine.secure.pair import Pair
 from comine.secure.shares import SharedBits, SharedNumbers
 
 BITS = (np.arange(128) % 3 == 0).astype(np.uint8)
@@ -24,7 +24,7 @@ NUMBERS = np.arange(-64, 64) ** 3
 
 
 def on_shares(work):
-    return lambda channel: work(Arithmetic(Transfers(channel, b"test")))
+    return lambda channel: work(Pair(Transfers(channel, b"test")))
 
 
 def offer(channel):
@@ -45,7 +45,7 @@ BLOCKS = {
     "products": on_shares(lambda each: each.times(SharedBits(BITS), SharedNumbers(NUMBERS)).own),
     "argmax": on_shares(lambda each: each.open_argmax(NUMBERS[:5], 24)),
     "gather": on_shares(lambda each: [part.own for part in each.gather(NUMBERS.reshape(64, 2), np.arange(64) // 3)]),
-    "pads": on_shares(lambda each: each.open_to_analyst(SharedNumbers(NUMBERS))),
+    "pads": on_shares(lambda each: each.open_to_analyst(NUMBERS)),
     "alignment": lambda channel: align(Transfers(channel, b"test"), [b"x", b"y", b"%d" % channel.is_a], 4, 4),
 }
 VECTORS = {

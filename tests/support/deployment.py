@@ -1,4 +1,4 @@
-"""Two daemons and an analyst as real processes, over real TLS on loopback."""
+"""Daemons and an analyst as real processes, over real TLS on loopback."""
 
 import json
 import shutil
@@ -40,9 +40,9 @@ def eventually(condition, seconds=60):
 
 
 class Deployment:
-    def __init__(self, folder):
+    def __init__(self, folder, names=("north", "south")):
         self.folder, self.daemons = folder, {}
-        self.addresses = dict(zip(("north", "south"), sandbox.free_addresses(2), strict=True))
+        self.addresses = dict(zip(names, sandbox.free_addresses(len(names)), strict=True))
         for site in self.addresses:
             (folder / f"{site}.dat").write_text("".join(" ".join(row) + "\n" for row in baskets_of(site)))
         plans = [
@@ -124,7 +124,7 @@ class Deployment:
         return [row["state"] for row in self.client.status(study_id)]
 
     def ended(self, study_id):
-        """The states at both sites, once the study has ended at both."""
+        """The states at the sites, once the study has ended at all of them."""
         eventually(lambda: set(self.states(study_id)) <= {"done", "failed"})
         return self.states(study_id)
 

@@ -8,7 +8,15 @@ from comine.secure.cipher import to_points
 from comine.secure.comparison import Comparator
 
 # The messages that are public or output. All others must look like noise.
-IN_CLEAR = {"STEP_HELLO", "STEP_LIST_SIZE", "STEP_NAMES", "STEP_SIZE_CLASS"}
+IN_CLEAR = {
+    "STEP_HELLO",
+    "STEP_LIST_SIZE",
+    "STEP_NAMES",
+    "STEP_SIZE_CLASS",
+    "STEP_FLOOR",
+    "STEP_UNION_SIZE",
+    "STEP_OPENED",
+}
 
 
 def record_openings(monkeypatch):

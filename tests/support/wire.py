@@ -69,7 +69,7 @@ def against_cheat(monkeypatch, cheat_is_a, work, alter=None):
     def site(channel):
         own.cheats = channel.is_a == cheat_is_a
         Tap(channel, alter if own.cheats else None)
-        channel.finish = lambda: None
+        channel.await_end = lambda: None
         try:
             return work(channel)
         except StudyError as error:
