@@ -14,6 +14,7 @@ BENCHMARKS = {
     "graphs": ["subgraphs", "condensed", "prunings"],
     "findings": ["findings", "bands", "questions"],
     "secure": ["comparison", "checks", "verify", "link"],
+    "network": ["network"],
     "release": ["accuracy", "releases"],
     "files": ["startup", "growth", "formats", "folders"],
     "report": ["report"],

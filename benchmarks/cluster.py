@@ -40,7 +40,7 @@ def _run(files: dict[str, str], workers: int, support: str) -> list[Any]:
         datasets = {
             site: {"data": sandbox.Data(Path(files[site]), cluster=clusters[site].scheduler_address)} for site in files
         }
-        sites = stack.enter_context(sandbox.two_sites(datasets))
+        sites = stack.enter_context(sandbox.local_sites(datasets))
         adding, (first, result), (again, _) = (
             time.perf_counter() - started,
             *(study(sites, min_support=support) for _ in range(2)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.harness import HOUSTON, ROOT, Bench, publish, study
-from coordinator.sandbox.sites import Data, Sandbox, two_sites
+from coordinator.sandbox.sites import Data, Sandbox, local_sites
 
 sys.path.append(str(ROOT / "tests/support"))
 from planted import is_made_by_pooling, planted_sites, shuffled
@@ -24,7 +24,7 @@ def _planted(bench: Bench, seed: int) -> Iterator[list[Any]]:
         site: {"data": _written(bench, site, rows), "shuffled": _written(bench, f"{site}-mixed", shuffled(rows, seed))}
         for site, rows in zip("ab", baskets, strict=True)
     }
-    with two_sites(data) as sites:
+    with local_sites(data) as sites:
         for reveal in ("counts", "bands"):
             result = sites.client.run(sites.sites("data"), reveal=reveal, **QUESTION)
             best = result.filter(best=20).rules

@@ -1,4 +1,4 @@
-"""What the benchmarks share: data, processes, two warm sites, and the tables of docs/performance.md."""
+"""What the benchmarks share: data, processes, warm sites, and the tables of docs/performance.md."""
 
 import gzip
 import json
@@ -7,10 +7,11 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from statistics import geometric_mean
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import psutil
@@ -22,6 +23,8 @@ from coordinator.sandbox import sites as sandbox
 ROOT = Path(__file__).parents[1]
 COMINE = [sys.executable, "-m", "coordinator"]
 HOUSTON = "offense,hour,day,month,beat,location"
+
+Sites = AbstractContextManager[sandbox.Sandbox]
 
 # Runs a command as the child of a small process, since a child's peak memory starts from its parent's.
 _METER = (
@@ -85,17 +88,19 @@ class Bench(NamedTuple):
         header, rows = self.records(name)
         return self.write(name, header, rows * copies)
 
-    @contextmanager
-    def halves(self, name: str, columns: str = "", copies: int = 1, **more: Any) -> Iterator[sandbox.Sandbox]:
-        """Two warm daemons, which have the first and the second half of a data set as `data`."""
+    def halves(self, name: str, columns: str = "", copies: int = 1, **more: Any) -> Sites:
+        return self.split(name, 2, columns, copies, **more)
+
+    def split(self, name: str, count: int, columns: str = "", copies: int = 1, **more: Any) -> Sites:
+        """Warm daemons, each of which has an equal run of a data set's records as `data`."""
         header, rows = self.records(name)
-        parts = {"a": rows[: len(rows) // 2], "b": rows[len(rows) // 2 :]}
-        files = {site: self.write(f"{site}-{Path(name).name}", header, part * copies) for site, part in parts.items()}
         reading = ReadOptions(columns=columns or (), **more)
-        with sandbox.two_sites(
-            {site: {"data": sandbox.Data(path, reading, floor=1)} for site, path in files.items()}
-        ) as sites:
-            yield sites
+        data = {}
+        for place, site in enumerate(ascii_lowercase[:count]):
+            part = rows[len(rows) * place // count : len(rows) * (place + 1) // count]
+            path = self.write(f"{site}-{Path(name).name}", header, part * copies)
+            data[site] = {"data": sandbox.Data(path, reading, floor=1)}
+        return sandbox.local_sites(data)
 
 
 def study(sites: sandbox.Sandbox, repeats: int = 1, **options: Any) -> tuple[float, Result]:

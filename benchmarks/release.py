@@ -19,6 +19,7 @@ from comine.mining.interfaces import Counter, Frequent
 from comine.mining.judge import LocalJudge
 from comine.protocols.runner import run_study
 from comine.results.findings import Findings
+from comine.secure.links import Links
 from comine.secure.loopback import run_both
 from comine.study.definition import Participant, Study
 from comine.study.options import Options
@@ -116,11 +117,11 @@ def _scores(records: Any, halves: list[_Remembering], question: dict[str, Any], 
         halves[0].truths[key] = _named(comine.mine(records, **question).locate.frequent)
     truth, true_maximal = halves[0].truths[key]
     sites = Participant("a" * 64, "a"), Participant("b" * 64, "b")
-    asked = Study("0" * 32, "", sites, Options.of_two_sites(**question, **mechanism), records.schema)
+    asked = Study("0" * 32, "", sites, Options.of_study(**question, **mechanism), records.schema)
     scores = []
     for _ in range(RUNS):
         (outcome, _), _ = run_both(
-            lambda channel: run_study(channel, asked, halves[channel.is_a], Terms(1), lambda _: None)
+            lambda channel: run_study(Links.of_pair(channel), asked, halves[channel.is_a], Terms(1), lambda _: None)
         )
         findings = outcome.shared
         frequent, rows = _as_frequent(findings, halves[0]._space)

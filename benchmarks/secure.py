@@ -17,12 +17,13 @@ from benchmarks.harness import HOUSTON, Bench, peer, publish, site_megabytes, st
 from comine.base.progress import silent
 from comine.base.ragged import Array
 from comine.protocols.runner import run_study
-from comine.secure.arithmetic import Arithmetic
 from comine.secure.channel import Channel
+from comine.secure.links import Links
 from comine.secure.loopback import run_both
 from comine.secure.ot import base, ferret, noise_check, seed_trees
 from comine.secure.ot.softspoken import SoftSpoken
 from comine.secure.ot.transfers import Transfers
+from comine.secure.pair import Pair
 from comine.study.definition import Participant, Study
 from comine.study.options import Options
 from comine.study.terms import Terms
@@ -34,7 +35,7 @@ _BYTES_A_SECOND, _ONE_WAY_SECONDS = 100e6 / 8, 0.02
 
 
 def _compare(channel: Channel, margins: Array) -> Array:
-    arithmetic = Arithmetic(Transfers(channel, b""))
+    arithmetic = Pair(Transfers(channel, b""))
     return arithmetic.open(arithmetic.compare(margins, 32))
 
 
@@ -78,11 +79,11 @@ def checks(bench: Bench) -> None:
         is_first = np.arange(len(records)) < len(records) // 2
         halves = [records.where(is_first), records.where(~is_first)]
         sites = Participant("a" * 64, "a"), Participant("b" * 64, "b")
-        asked = Study("0" * 32, "", sites, Options.of_two_sites(**question), records.schema)
+        asked = Study("0" * 32, "", sites, Options.of_study(**question), records.schema)
 
         def seconds() -> float:
             started = time.process_time()
-            run_both(lambda channel: run_study(channel, asked, halves[channel.is_a], Terms(1), silent))
+            run_both(lambda channel: run_study(Links.of_pair(channel), asked, halves[channel.is_a], Terms(1), silent))
             return time.process_time() - started
 
         pairs = []
