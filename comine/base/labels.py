@@ -27,7 +27,10 @@ def relabel(
     labels: Sequence[str], convention: Callable[[str], str], wanted: Callable[[str], bool]
 ) -> tuple[list[str], Array]:
     """The distinct wanted labels under a convention, and for each old label its new number or -1."""
-    respelled = list(map(convention, labels))
+    every_character = "".join(labels)
+    is_plain = every_character.isascii() and every_character.isprintable() and " " not in every_character
+    is_unchanged = is_plain and convention(every_character) == every_character  # as codes usually are
+    respelled = labels if is_unchanged else list(map(convention, labels))
     table = list(filter(wanted, dict.fromkeys(respelled)))
     if len(table) == len(labels):
         return table, np.arange(len(table), dtype=np.int32)

@@ -18,8 +18,9 @@ from comine.mining.watching import Gauge, Watch
 _TABLE_ITEMS = 9  # a projection with no more items than this is counted in a table of all their subsets
 _TASKS_A_THREAD = 8  # since tasks differ in length
 _FIRST_ROOM = 1024
-# Below these sizes of a tree and of an output, threads cost more than they save.
-_SERIAL_NODES = 500
+# Below these sizes of a tree and of its output, threads cost more than they save.
+_SERIAL_NODES = 4096
+_SERIAL_ITEMSETS = 30_000
 _SERIAL_VALUES = 300_000
 
 
@@ -31,8 +32,15 @@ class Families(NamedTuple):
 
 def find_families(root: Tree, min_count: int, max_size: int, limit: int, watch: Watch) -> list[Families]:
     """Those of all the frequent itemsets, in parts."""
-    is_small = root.header["nodes"].sum() < _SERIAL_NODES
-    tasks = 1 if is_small else _TASKS_A_THREAD * THREADS
+    if root.header["nodes"].sum() < _SERIAL_NODES:
+        room = min(limit, _SERIAL_ITEMSETS)
+        gauge = watch.gauge()
+        whole = _search(root, 0, 1, min_count, max_size, room, gauge)
+        if whole.itemsets <= room:
+            return [whole]
+        gauge.branches[0] = gauge.patterns[0] = 0  # the threads start again
+
+    tasks = _TASKS_A_THREAD * THREADS
     found_so_far: list[int] = []
 
     def search(task: int) -> Families:
