@@ -4,6 +4,7 @@ A message of the wrong form must end the study. Other bytes of the right form ca
 may change the answer, but must never give a malformed one.
 """
 
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from random import Random
 from threading import Thread
@@ -12,6 +13,7 @@ import oracles
 import pytest
 from graph_oracle import Classes, records
 from harness import study_of, transactions, views
+from wire import Tap
 
 from comine.errors import SiteError, StudyError
 from comine.protocols.runner import run_study
@@ -20,6 +22,7 @@ from comine.results.combining import combine
 from comine.results.result import Result
 from comine.secure.channel import Channel
 from comine.secure.links import Links
+from comine.secure.loopback import run_all
 from comine.study.terms import Terms
 from comine.v1.peer_pb2 import End, Frame, Step
 from comine.v1.study_pb2 import Failure
@@ -168,3 +171,25 @@ def test_a_damaged_result_is_refused_or_readable(name):
         except SiteError:
             refused += 1
     assert refused > 25  # most of a result with counts is shares, for which any value is valid
+
+
+@pytest.mark.parametrize("name", ["discover itemsets", "adaptive"])
+def test_damaged_messages_between_a_member_and_a_computing_site_end_cleanly(name):
+    data, options = STUDIES[name]
+    catalog = tuple("abcd") if name == "discover itemsets" else None
+    study, random = study_of(data.schema.kind, sites=3, catalog=catalog, **options), Random(name)
+
+    def run_network(sender, alter):
+        def site(links):
+            tap = Tap(links.channels[0 if links.is_member else -1], alter if links.place == sender else None)
+            return tap.sent, run_study(links, study, data, Terms(1), lambda _: None)[0]
+
+        return run_all(site, 3)
+
+    for sender, (sent, _) in enumerate(run_network(None, None)):
+        for step in sorted(sent.keys() - {"HELLO", "NAMES"}):
+            with pytest.raises(StudyError):
+                run_network(sender, {(step, 0): lambda data: data + b"\0"})
+            with suppress(StudyError):
+                seen = run_network(sender, {(step, 0): lambda data: random.randbytes(len(data))})
+                check_well_formed(study, [outcome for _, outcome in seen])
