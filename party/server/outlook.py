@@ -49,8 +49,10 @@ class Outlook:
             return Ticket(arrived, run.key, peer_busy=False, overdue=overdue)
         if self._lagging:
             return None
-        busy = self._busy.difference(offered.roles.neighbours if offered else ())
         held_up = any(self._accepted[site].held_up for site in run.roles.computing)
+        if held_up and run.roles.is_member:  # perhaps by a site that has yet to approve
+            return None
+        busy = self._busy.difference(offered.roles.neighbours if offered else ())
         return Ticket(arrived, run.key, peer_busy=bool(busy) or held_up, overdue=overdue)
 
     def _latest_arrival(self, sites: Collection[str]) -> int:
