@@ -140,7 +140,8 @@ def _of_computing_sites() -> Learned:
         "Each gets one random share of every number that a member puts in, which alone says nothing. It sees how long "
         "each member takes to count, and so roughly how many records that member has.",
         "If the two work together, they learn each member's number of records, and its counts at or above its floor, "
-        "of whatever patterns they steer the study to. A group that lacks one of the two learns none of that.",
+        "of whatever patterns they steer the study to. Any group that lacks one of the two can only take its "
+        "own records from what the result shows.",
     ]
     return {_COMPUTING: lines}
 
