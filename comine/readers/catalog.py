@@ -22,4 +22,8 @@ def with_catalog_read(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _labels_in(path: Path) -> list[str]:
-    return [line.strip() for line in Source(path, ReadOptions()).lines() if not line.isspace()]
+    source = Source(path, ReadOptions())
+    labels = [line.strip() for line in source.lines() if not line.isspace()]
+    if not labels:  # beside other files, a failed export would drop a site's labels unnoticed
+        raise source.error("--catalog must list at least one label, and this file is empty")
+    return labels

@@ -40,6 +40,9 @@ def test_catalogs_are_joined(tmp_path):
     (tmp_path / "two").write_bytes(b"\xef\xbb\xbfb\r\nc\r\n")
     options = with_catalog_read({"catalog": (tmp_path / "one", tmp_path / "two", "d")})
     assert Options(min_count=1, **options).catalog == tuple("abcd")
+    (tmp_path / "two").write_text("\n")
+    with pytest.raises(InputError, match=r"two.*empty"):
+        with_catalog_read({"catalog": (tmp_path / "one", tmp_path / "two")})
 
 
 def test_a_folder_of_cards(tmp_path):
