@@ -112,9 +112,15 @@ def _add_data(plan: Plan) -> Notes:
 
 
 def free_addresses(count: int) -> list[str]:
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]
+    return [_reserved_address() for _ in range(count)]
+
+
+def _reserved_address() -> str:
+    """For a minute after a connection has closed, Linux gives its port only to a server that asks for it by number."""
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
+        accepted, _ = server.accept()
+        accepted.close()
+        return f"127.0.0.1:{server.getsockname()[1]}"
 
 
 class Sandbox(NamedTuple):
