@@ -10,6 +10,7 @@ from comine.base.ragged import Array
 from comine.privacy import capping
 
 _CLEARLY_FILLED = 3  # standard deviations above 0, at which a bin is taken to hold records
+_SURELY_FILLED = 4.5  # which noise alone brings none of twenty empty bins to, but once in 10,000 times
 _WORST_CASE = 2  # standard deviations
 
 
@@ -28,8 +29,8 @@ class HitHistogram(NamedTuple):
     pure: bool
 
     def is_filled(self) -> bool:
-        """Whether any bin stands out from the noise."""
-        return bool(self._filled_bins())
+        """Whether any bin surely holds records. A lone bin of noise would make them all seem to have its hits."""
+        return max(self.records) > _SURELY_FILLED * self.spread
 
     def caps(self) -> list[int]:
         """The caps worth trying: from half the hits of the busiest records."""

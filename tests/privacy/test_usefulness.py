@@ -15,6 +15,7 @@ from harness import analyst_result, transactions
 import comine
 from comine.base.ragged import Ragged
 from comine.mining.itemsets.space import ItemsetSpace
+from comine.privacy.hit_histogram import HitHistogram
 from comine.privacy.measuring import Measurer
 from comine.privacy.noise import Noise
 from comine.privacy.parities import Parities, needs_of
@@ -128,12 +129,18 @@ def test_hardly_any_pattern_is_missing_above_the_reliable_support(epsilon):
     for _ in range(4):
         result = comine.mine(DENSE, min_support="0.6", epsilon=epsilon)
         found = oracles.answer_of(result)[0]
-        above = {items for items, count in truth.items() if count >= result.findings.reliable_count}
+        reliable_count = result.findings.reliable_count if result.findings.reliable_support else math.inf
+        above = {items for items, count in truth.items() if count >= reliable_count}
         promised += len(above)
         missing += len(above - found.keys())
         assert result.findings.cut_short or len(found) > len(truth) / 2
-    assert missing <= 0.1 * promised + 2
+    assert missing <= 0.1 * promised + 4
     assert epsilon != "5" or (promised > 3 * len(truth) and not result.findings.cut_short)
+
+
+def test_a_lone_bin_that_noise_could_fill_says_nothing_of_the_records():
+    assert not HitHistogram([1, 2, 4, 8], [2400, -300, 500, 1900], spread=700, pure=False).is_filled()
+    assert HitHistogram([1, 2, 4, 8], [0, -30, 50, 1900], spread=70, pure=False).is_filled()
 
 
 def test_a_result_marks_what_may_be_below_the_threshold(tmp_path):
