@@ -134,7 +134,7 @@ def test_hardly_any_pattern_is_missing_above_the_reliable_support(epsilon):
         promised += len(above)
         missing += len(above - found.keys())
         assert result.findings.cut_short or len(found) > len(truth) / 2
-    assert missing <= 0.1 * promised + 4
+    assert missing <= 0.1 * promised + 2
     assert epsilon != "5" or (promised > 3 * len(truth) and not result.findings.cut_short)
 
 

@@ -25,10 +25,12 @@ RFC_9380 = {
     b"": 0x1BB913F0C9DAEFA0B3375378FFA534BDA5526C97391952A7789EB976EDFE4D08,
     b"abc": 0x7C22950B7D900FA866334262FCAEA47A441A578DF43B894B4625C9B450F9A026,
     b"abcdef0123456789": 0x31AD08A8B0DEEB2A4D8B0206CA25F567AB4E042746F792F4B7973F3AE2096C52,
+    b"q128_" + b"q" * 128: 0x027877759D155B1997D0D84683A313EB78BDB493271D935B622900459D52CEAA,
+    b"a512_" + b"a" * 512: 0x5FD892C0958D1A75F54C3182A18D286EFAB784E774D1E017BA2FB252998B5DC1,
 }
 
 
-@pytest.mark.parametrize(("message", "u"), RFC_9380.items(), ids=range(3))
+@pytest.mark.parametrize(("message", "u"), RFC_9380.items(), ids=range(5))
 def test_hash_to_curve_matches_the_rfc(message, u):
     point = hash_to_curve(message, b"QUUX-V01-CS02-with-curve25519_XMD:SHA-512_ELL2_NU_")
     assert int.from_bytes(point, "little") == u
