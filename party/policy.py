@@ -73,7 +73,9 @@ class _Partners:
     def check(self, policy: Policy) -> None:
         for other in self._roles.others:
             self._refuse_unless(_admits(policy.peers, self._names[other]), Failure.FAILURE_POLICY_PEERS, other)
-        for other in self._roles.computing if self._roles.is_network else ():
+        if not self._roles.is_network:
+            return
+        for other in self._roles.computing:
             self._refuse_unless(_admits(policy.computing, self._names[other]), Failure.FAILURE_POLICY_COMPUTING, other)
 
     def are_named_in(self, standing: StandingApproval) -> bool:

@@ -98,7 +98,8 @@ def of_discover(options: Options, floors: Floors, sites: int) -> Learned:
     all_sites = f"all {sites} sites" if is_network else "both sites"
     elsewhere = "among the other sites together" if is_network else "at the other site"
     whose = "every site's" if is_network else "the other site's"
-    answer = f"which {found} hold {f'at {all_sites}' if options.holds == 'everywhere' else _together(sites)}"
+    where = f"at {all_sites}" if options.holds == "everywhere" else _together(sites)
+    answer = f"which {found} hold {where}"
     each_site = [
         f"It learns {answer}.",
         f"If a reported pattern is rare in its own records, it can tell that the pattern is common {elsewhere}.",
